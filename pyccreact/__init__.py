@@ -1,0 +1,48 @@
+"""Reactive C/H/N/O chemistry: a neural-network ensemble, and searches on its surface.
+
+Public names are imported on first use, so that a command pays only for what it needs.
+"""
+
+from importlib import import_module
+from pkgutil import extend_path
+from typing import TYPE_CHECKING, Any
+
+# Inside a checkout this folder shadows the installed package, which holds the compiled engine.
+__path__ = extend_path(__path__, __name__)
+__version__ = "0.1.0"
+
+if TYPE_CHECKING:
+    from pyccreact.errors import InputError as InputError
+    from pyccreact.kinetics import vibrations as vibrations
+    from pyccreact.potential import Potential as Potential
+    from pyccreact.potential import load as load
+    from pyccreact.potential import predict as predict
+    from pyccreact.search import find_ts as find_ts
+    from pyccreact.search import irc as irc
+    from pyccreact.search import neb as neb
+    from pyccreact.search import optimize as optimize
+    from pyccreact.structures import read as read
+
+_HOMES = {
+    "InputError": "errors",
+    "Potential": "potential",
+    "find_ts": "search",
+    "irc": "search",
+    "load": "potential",
+    "neb": "search",
+    "optimize": "search",
+    "predict": "potential",
+    "read": "structures",
+    "vibrations": "kinetics",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'pyccreact' has no attribute {name!r}")
+    return getattr(import_module(f"pyccreact.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted([*globals(), *_HOMES])

@@ -1,6 +1,8 @@
 """Molecular structures: validation, charge and spin, and the files that hold them."""
 
+from pyccreact.structures.reading import read
 from pyccreact.structures.spin import multiplicity
-from pyccreact.structures.validation import Packed, pack, validate
+from pyccreact.structures.validation import Packed, pack, validate, validate_geometry
+from pyccreact.structures.writing import write
 
-__all__ = ["Packed", "multiplicity", "pack", "validate"]
+__all__ = ["Packed", "multiplicity", "pack", "read", "validate", "validate_geometry", "write"]

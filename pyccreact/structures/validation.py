@@ -41,8 +41,21 @@ def validate(atoms: Atoms, *, name: str = "") -> int:
         expected = multiplicity(numbers)
         check_state(atoms, expected)
     except StructureError as error:
-        raise StructureError(f"{name}: {error}" if name else str(error)) from None
+        raise _named(error, name) from None
     return expected
+
+
+def validate_geometry(atoms: Atoms, *, name: str = "") -> None:
+    """The checks of `validate` that hold for any potential: not elements, charge or spin."""
+    try:
+        _check_container(atoms)
+        _check_positions(atoms)
+    except StructureError as error:
+        raise _named(error, name) from None
+
+
+def _named(error: StructureError, name: str) -> StructureError:
+    return StructureError(f"{name}: {error}") if name else error
 
 
 def pack(molecules: Iterable[Atoms]) -> Packed:

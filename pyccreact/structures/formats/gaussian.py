@@ -1,0 +1,168 @@
+"""Gaussian input and output files."""
+
+import re
+from collections.abc import Iterator
+from itertools import groupby
+
+from ase import Atoms
+
+from pyccreact.structures.formats import fields, xyz_rows, zmatrix
+from pyccreact.structures.formats.fields import Site
+from pyccreact.structures.formats.source import Source
+
+DUMMY = -1  # as the atomic number in Gaussian's own tables
+_STATE = re.compile(r"\s*([+\-−]?\d+)[\s,]+(\d+)(?:[\s,]+[+-]?\d+)*[\s,]*")
+_VARIABLE = re.compile(r"\s*([a-z]\w*)[\s=,]+(\S+)[^=]*", re.IGNORECASE)
+_ATOM = re.compile(r"\s*([^\s,(]+)(?:\(([^)]*)\))?(.*)")
+_PRINTED_STATE = re.compile(r"\s*Charge\s*=\s*(-?\d+)\s+Multiplicity\s*=\s*(\d+)")
+_ORIENTATION = re.compile(r"\s*(Input|Z-Matrix|Standard) orientation:")
+_PERIODIC = "a translation vector makes this periodic, but only molecules are supported"
+
+
+def read_input(source: Source) -> Iterator[Atoms]:
+    """Cartesian or Z-matrix geometries of every job, with all two or three of a QST job."""
+    links = groupby(range(len(source.lines)), lambda i: "--link1--" in source.lines[i].lower())
+    for is_link, rows in links:
+        if not is_link and (sections := _sections(source, list(rows))):
+            yield from _read_job(source, sections)
+
+
+def _text(source: Source, row: int) -> str:
+    return source.lines[row].partition("!")[0].strip()
+
+
+def _sections(source: Source, rows: list[int]) -> list[list[int]]:
+    """Runs of lines between blank lines, without Link 0 commands and comment lines."""
+    rows = [row for row in rows if not source.lines[row].lstrip().startswith(("%", "!"))]
+    return [list(run) for filled, run in groupby(rows, lambda r: bool(_text(source, r))) if filled]
+
+
+def _read_job(source: Source, sections: list[list[int]]) -> Iterator[Atoms]:
+    route = " ".join(_text(source, row) for row in sections[0]).lower()
+    units = match[1] if (match := re.search(r"\bunits?\s*[=(\s]\s*(\([^)]*|\S+)", route)) else ""
+    if "rad" in units:
+        raise source.error(sections[0][0], "angles in radians are not supported; use degrees")
+    scale = fields.BOHR if re.search(r"\b(au|bohrs?)\b", units) else 1.0
+    found = False
+    for index, (first, *rows) in enumerate(sections[1:], start=1):
+        state = _STATE.fullmatch(_text(source, first))
+        if state and rows and (not found or "qst" in route) and _starts_atom(source, rows[0]):
+            found = True
+            sites = _read_sites(source, rows, sections[index + 1 :], scale)
+            charge, multiplicity = map(fields.integer, state.groups())
+            yield fields.assemble(sites, charge=charge, multiplicity=multiplicity)
+        elif stray := [r for r in (first, *rows) if xyz_rows.is_atom(_text(source, r))]:
+            if not found or (_text(source, first)[0].isalpha() and stray[0] == first):
+                raise source.error(
+                    stray[0],
+                    "these atoms do not follow a title, a blank line and a line with the charge "
+                    "and multiplicity",
+                )
+
+
+def _starts_atom(source: Source, row: int) -> bool:
+    return re.match(r"[A-Za-z]|\d+[\s,]*($|\S+[\s,]+\S+[\s,]+\S)", _text(source, row)) is not None
+
+
+def _read_sites(
+    source: Source, rows: list[int], later: list[list[int]], scale: float
+) -> list[Site]:
+    heading = re.compile(r"(variables|constants):?$", re.IGNORECASE)
+    count = next((n for n, row in enumerate(rows) if heading.match(_text(source, row))), len(rows))
+    variables: dict[str, str] = {}
+    for row in rows[count:] + [row for section in later for row in section]:
+        if match := _VARIABLE.fullmatch(_text(source, row)):
+            variables.setdefault(match[1].lower(), match[2])
+    sites: list[Site] = []
+    labels: dict[str, int] = {}
+    for row in rows[:count]:
+        with source.at(row):
+            if not (match := _ATOM.fullmatch(_text(source, row))):
+                raise ValueError("expected an atom")
+            tokens = match[3].replace(",", " ").lower().split()
+            position, frozen = _locate(tokens, sites, labels, variables, scale)
+            sites.append(Site(*_nucleus(match[1], match[2] or "", position), frozen))
+            labels[match[1].lower()] = len(sites)
+    return [site for site in sites if site.number != DUMMY]
+
+
+def _nucleus(
+    label: str, options: str, position: list[float]
+) -> tuple[int, list[float], float | None]:
+    if label.lower() == "tv":
+        raise ValueError(_PERIODIC)
+    if "bq" in label.lower() or "znuc" in options.lower():
+        raise ValueError("ghost atoms and altered nuclear charges are not supported")
+    number, mass = fields.element(label.partition("-")[0])  # "C-CT-0.1" has a force-field type
+    if isotope := re.search(r"\biso\s*=\s*([\d.]+)", options, re.IGNORECASE):
+        mass = fields.isotope_mass(number, fields.number(isotope[1]))
+    return number or DUMMY, position, mass
+
+
+def _locate(
+    tokens: list[str],
+    sites: list[Site],
+    labels: dict[str, int],
+    variables: dict[str, str],
+    scale: float,
+) -> tuple[list[float], bool]:
+    """An atom's position and whether it is frozen, from the fields after its label."""
+    layer = next((n for n, t in enumerate(tokens) if t in ("h", "m", "l") and n > 2), None)
+    if layer is not None and tokens[layer] not in variables | labels:
+        tokens = tokens[:layer]
+    flagged = len(tokens) == 4 and tokens[0] in ("0", "-1")
+    if len(tokens) == 3 or flagged:
+        position = [scale * _evaluate(token, variables) for token in tokens[-3:]]
+        return position, flagged and tokens[0] == "-1"
+    if len(tokens) == 7 and tokens[6] != "0":
+        raise ValueError("Z-matrix lines with two angles are not supported; use a dihedral")
+    if len(tokens) > 7:
+        raise ValueError("expected x, y and z, or a Z-matrix line")
+    references = [
+        labels[t] if t in labels and not t.isdecimal() else fields.integer(t) for t in tokens[:6:2]
+    ]
+    values = [_evaluate(token, variables) for token in tokens[1:6:2]]
+    values[:1] = [scale * length for length in values[:1]]
+    return zmatrix.place([site.position for site in sites], references, values), False
+
+
+def _evaluate(token: str, variables: dict[str, str]) -> float:
+    name = token.lstrip("+-")
+    if not name[:1].isalpha():
+        return fields.number(token)
+    if name not in variables:
+        raise ValueError(f"{fields.shorten(name)} is neither a number nor a defined variable")
+    return fields.number(variables[name]) * (-1 if token[0] == "-" else 1)
+
+
+def read_output(source: Source) -> Iterator[Atoms]:
+    """One frame per geometry printed, in the input orientation where both are."""
+    state: dict[str, int] = {}
+    awaits_standard = False
+    for index, line in enumerate(source.lines):
+        if "Charge" in line and (match := _PRINTED_STATE.match(line)):
+            # Lines for fragments and layers follow the one for the whole system.
+            if not _PRINTED_STATE.match(source.lines[index - 1]):
+                state = {"charge": int(match[1]), "multiplicity": int(match[2])}
+        elif "SCF Done" in line:
+            awaits_standard = False
+        elif "orientation:" in line and (match := _ORIENTATION.match(line)):
+            if not state:
+                raise source.error(index, "no charge and multiplicity precede this geometry")
+            if not (awaits_standard and match[1] == "Standard"):
+                yield fields.assemble(list(_printed_sites(source, index + 5)), **state)
+            awaits_standard = match[1] != "Standard"
+
+
+def _printed_sites(source: Source, row: int) -> Iterator[Site]:
+    while True:
+        with source.at(row) as line:
+            if line.lstrip().startswith("---"):
+                return
+            if len(tokens := line.split()) not in (5, 6):
+                raise ValueError("this table of coordinates is truncated or damaged")
+            if tokens[1] == "-2":
+                raise ValueError(_PERIODIC)
+            if fields.integer(tokens[1]) != DUMMY:
+                yield Site(fields.element(tokens[1])[0], fields.position(tokens[-3:]))
+        row += 1

@@ -1,0 +1,95 @@
+"""Writing extended XYZ files."""
+
+import json
+import os
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from ase import Atoms
+from numpy.typing import NDArray
+
+from pyccreact.errors import InputError
+from pyccreact.structures.formats.extxyz import ATOM_RESULTS, FRAME_RESULTS
+from pyccreact.structures.formats.source import COMPRESSORS
+
+_COLUMN_TYPES = {"f": ("R", "%17.10f"), "i": ("I", "%6d"), "u": ("I", "%6d"), "b": ("L", "%.1s")}
+
+
+def write(path: str | os.PathLike[str], frames: Atoms | Iterable[Atoms]) -> None:
+    """Write extended XYZ, compressed if the name ends in .gz, .bz2 or .xz.
+
+    It keeps `info`, per-atom arrays, the cell, and the energy and raw forces that a calculator
+    already holds for these positions. The file is replaced whole or not at all.
+    """
+    path = Path(path).expanduser().resolve()
+    partial = path.with_name(f".{path.name}.{os.urandom(4).hex()}.partial")
+    try:
+        if path.exists() and not path.is_file():
+            raise InputError(f"cannot write {path}: it is not a regular file")
+        with COMPRESSORS.get(path.suffix.lower(), open)(partial, "wt", encoding="utf-8") as stream:
+            stream.writelines(map(_format_frame, [frames] if isinstance(frames, Atoms) else frames))
+        partial.replace(path)
+    except OSError as error:
+        raise InputError(f"cannot write {path}: {error.strerror or error}") from None
+    finally:
+        if os.path.lexists(partial):
+            partial.unlink()
+
+
+def _format_frame(atoms: Atoms) -> str:
+    current = hasattr(atoms.calc, "results") and not atoms.calc.check_state(atoms)
+    results = atoms.calc.results if current else {}
+    arrays = {"species": np.array(atoms.get_chemical_symbols()), "pos": atoms.positions}
+    arrays |= {k: v for k, v in atoms.arrays.items() if k not in ("numbers", "positions")}
+    arrays |= {key: np.asarray(results[key]) for key in ATOM_RESULTS if key in results}
+    properties, body = _format_columns(arrays)
+    keys = {"Lattice": atoms.cell.array.ravel()} if atoms.cell.array.any() else {}
+    keys |= {"Properties": properties} | atoms.info
+    keys |= {key: results[key] for key in FRAME_RESULTS if key in results} | {"pbc": atoms.pbc}
+    pairs = (
+        f"{_quote(str(k))}={_quote(_format_value(v))}" for k, v in keys.items() if v is not None
+    )
+    return f"{len(atoms)}\n{' '.join(pairs)}\n{body}"
+
+
+def _format_columns(arrays: dict[str, NDArray[Any]]) -> tuple[str, str]:
+    """The value of Properties, and the atom lines."""
+    properties, formats, columns = [], [], []
+    for name, array in arrays.items():
+        kind, style = _COLUMN_TYPES.get(array.dtype.kind, ("S", "%-2s"))
+        own = array.reshape(len(array), int(np.prod(array.shape[1:]))).T.tolist()
+        if kind == "S":
+            own = [["_".join(str(word).split()) or "_" for word in column] for column in own]
+        properties.append(f"{name}:{kind}:{len(own)}")
+        formats += [style] * len(own)
+        columns += own
+    line = " ".join(formats) + "\n"
+    return ":".join(properties), "".join(line % row for row in zip(*columns, strict=True))
+
+
+def _format_value(value: Any) -> str:
+    if isinstance(value, str | os.PathLike):
+        return " ".join(str(value).splitlines())
+    if isinstance(value, bool | np.bool_):
+        return "T" if value else "F"
+    if isinstance(value, int | float | np.number):
+        return str(value.item() if isinstance(value, np.number) else value)
+    if (
+        isinstance(value, np.ndarray)
+        and value.ndim == 1
+        and value.size > 1
+        and value.dtype.kind in "fiub"
+    ):
+        return " ".join(map(_format_value, value.tolist()))
+    return "_JSON " + json.dumps(
+        value, default=lambda x: x.tolist() if hasattr(x, "tolist") else str(x)
+    )
+
+
+def _quote(text: str) -> str:
+    if re.fullmatch(r"[^\s\"'=\\\[\]{}]+", text):
+        return text
+    return '"' + text.replace("\\", "\\\\").replace('"', '\\"') + '"'

@@ -10,7 +10,7 @@ from ase import Atoms
 from pyccreact.errors import FileFormatError
 from pyccreact.structures.formats import xyz
 from pyccreact.structures.formats.bohr import evidently_bohr
-from pyccreact.structures.formats.source import COMPRESSORS, Source, load
+from pyccreact.structures.formats.source import Source, load, plain_name
 
 Parser = Callable[[Source], Iterator[Atoms]]
 
@@ -47,8 +47,7 @@ def read(path: str | os.PathLike[str]) -> list[Atoms]:
 
 def _choose_parser(source: Source) -> Parser:
     """Go by the content, because .log, .out, .inp and .com each belong to many programs."""
-    name = source.path.stem if source.path.suffix.lower() in COMPRESSORS else source.path.name
-    suffix = Path(name).suffix.lower()
+    suffix = plain_name(source.path).suffix.lower()
     if suffix in (".xyz", ".extxyz", ".allxyz"):
         return xyz.read_xyz
     from pyccreact.structures.formats import gaussian, molfile, orca, pdb

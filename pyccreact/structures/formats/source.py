@@ -39,6 +39,11 @@ class Source:
             raise self.error(index, error) from None
 
 
+def plain_name(path: Path) -> Path:
+    """A file's name without its folder and any suffix of compression."""
+    return Path(path.stem if path.suffix.lower() in COMPRESSORS else path.name)
+
+
 def load(path: Path) -> Source:
     """Read a text file, which may be compressed."""
     try:

@@ -20,7 +20,7 @@ def read_trajectory(path: Path) -> list[Atoms]:
     except Exception as error:  # a damaged file makes ASE raise errors of many types
         cause = getattr(error, "strerror", None) or error
         raise FileFormatError(
-            f"cannot read frame {len(frames) + 1} of the trajectory {path}: {cause}"
+            f"cannot read frame {len(frames)} of the trajectory {path}: {cause}"
         ) from error
     return frames
 

@@ -1,0 +1,77 @@
+"""`pyccreact ts`."""
+
+import math
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import click
+
+from pyccreact.cli import options, printing, searches
+from pyccreact.cli.inputs import read_exactly
+from pyccreact.cli.outputs import reserve
+from pyccreact.search import TransitionState, find_ts
+
+
+@click.command("ts")
+@click.argument("files", nargs=-1, required=True, type=options.FILE, metavar="FILE [PRODUCT]")
+@options.frame_option
+@click.option("--guess", type=options.FILE, metavar="FILE", help="A guess to go with the two ends.")
+@click.option(
+    "--method",
+    type=click.Choice(["hessian", "dimer"]),
+    default="hessian",
+    help="How the saddle is refined.",
+)
+@options.mapping_option
+@options.convergence_options(fmax=0.005, max_steps=150)
+@options.output_options("Where the saddle goes; its path goes beside it.  [default: NAME_ts.xyz]")
+@options.model_options
+@options.json_option
+def command(
+    files: Sequence[Path],
+    indices: Sequence[int],
+    guess: Path | None,
+    output: Path | None,
+    force: bool,
+    choice: options.ModelChoice,
+    as_json: bool,
+    **settings: Any,
+) -> None:
+    """Find a transition state, check its imaginary mode, and follow its IRC to both ends.
+
+    Give a reactant and a product, as two files or as one file of two frames, or give one guess of
+    the saddle.
+    """
+    given = read_exactly(files, indices, counts=[1, 2], wanted="two ends or one guess")
+    if guess:
+        (settings["guess"],) = read_exactly([guess], (), counts=[1], wanted=f"one guess in {guess}")
+    inputs = [*files, guess] if guess else files
+    destination = reserve(output, inputs=inputs, ending="ts", force=force, companions=["_path"])
+    result = find_ts(*given, model=choice.load(), **settings)
+    saddles = [searches.stationary_frame(saddle) for saddle in result.steps or [result]]
+    path = searches.path_frames(result.path) if result.path else []
+    written, written_path = destination.save(saddles, path)
+    if as_json:
+        extras = {"succeeded": result.succeeded, "output": written, "path_output": written_path}
+        printing.print_json(printing.as_record(result) | extras | {"units": printing.UNITS})
+    else:
+        printing.print_fields(_fields(result) | {"Written to": written, "Path": written_path})
+        for number, step in enumerate(result.steps, start=1):
+            click.echo(f"\nStep {number} of {len(result.steps)}")
+            printing.print_fields(_fields(step))
+    searches.finish(result, succeeded=result.succeeded, written=written)
+
+
+def _fields(result: TransitionState) -> dict[str, object]:
+    frequency, relative = result.imaginary_frequency, printing.relative_energy
+    return {
+        **searches.status_fields(result),
+        "Connects the ends": printing.yes_no(result.connects),
+        "Energy": printing.total_energy(result.energy, result.energy_std),
+        "Imaginary mode": f"{frequency:.0f}i cm⁻¹" if math.isfinite(frequency) else None,
+        "Barrier": relative(result.barrier, result.barrier_std),
+        "Reverse barrier": relative(result.reverse_barrier, result.reverse_barrier_std),
+        "Reaction energy": relative(result.reaction_energy, result.reaction_energy_std),
+        **searches.bond_fields(result.atoms, result),
+    }

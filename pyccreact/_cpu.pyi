@@ -6,6 +6,7 @@ from pyccreact.arrays import Floats, Ints
 from pyccreact.potential.config import NetworkConfig
 
 MAX_ATOMS: int
+MAX_HESSIAN_ATOMS: int
 
 def instruction_sets() -> list[str]:
     """Those that this build has and this processor runs, fastest first."""

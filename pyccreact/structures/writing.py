@@ -1,6 +1,7 @@
 """Writing extended XYZ files."""
 
 import json
+import math
 import os
 import re
 from collections.abc import Iterable
@@ -12,7 +13,7 @@ from ase import Atoms
 from numpy.typing import NDArray
 
 from pyccreact.errors import InputError
-from pyccreact.structures.formats.extxyz import ATOM_RESULTS, FRAME_RESULTS
+from pyccreact.structures.formats.extxyz import ATOM_RESULTS, FRAME_RESULTS, parse_value
 from pyccreact.structures.formats.source import COMPRESSORS
 
 _COLUMN_TYPES = {"f": ("R", "%17.10f"), "i": ("I", "%6d"), "u": ("I", "%6d"), "b": ("L", "%.1s")}
@@ -40,8 +41,7 @@ def write(path: str | os.PathLike[str], frames: Atoms | Iterable[Atoms]) -> None
 
 
 def _format_frame(atoms: Atoms) -> str:
-    current = hasattr(atoms.calc, "results") and not atoms.calc.check_state(atoms)
-    results = atoms.calc.results if current else {}
+    results = _current_results(atoms)
     arrays = {"species": np.array(atoms.get_chemical_symbols()), "pos": atoms.positions}
     arrays |= {k: v for k, v in atoms.arrays.items() if k not in ("numbers", "positions")}
     arrays |= {key: np.asarray(results[key]) for key in ATOM_RESULTS if key in results}
@@ -55,12 +55,21 @@ def _format_frame(atoms: Atoms) -> str:
     return f"{len(atoms)}\n{' '.join(pairs)}\n{body}"
 
 
+def _current_results(atoms: Atoms) -> dict[str, Any]:
+    """What the calculator holds, unless it was computed for other atoms or positions."""
+    computed = getattr(atoms.calc, "atoms", None)
+    current = computed is not None and all(
+        np.array_equal(computed.arrays[key], atoms.arrays[key]) for key in ("numbers", "positions")
+    )
+    return getattr(atoms.calc, "results", {}) if current else {}
+
+
 def _format_columns(arrays: dict[str, NDArray[Any]]) -> tuple[str, str]:
     """The value of Properties, and the atom lines."""
     properties, formats, columns = [], [], []
     for name, array in arrays.items():
         kind, style = _COLUMN_TYPES.get(array.dtype.kind, ("S", "%-2s"))
-        own = array.reshape(len(array), int(np.prod(array.shape[1:]))).T.tolist()
+        own = array.reshape(len(array), math.prod(array.shape[1:])).T.tolist()
         if kind == "S":
             own = [["_".join(str(word).split()) or "_" for word in column] for column in own]
         properties.append(f"{name}:{kind}:{len(own)}")
@@ -72,7 +81,9 @@ def _format_columns(arrays: dict[str, NDArray[Any]]) -> tuple[str, str]:
 
 def _format_value(value: Any) -> str:
     if isinstance(value, str | os.PathLike):
-        return " ".join(str(value).splitlines())
+        value = str(value)
+        if value.isprintable() and not value.startswith("_JSON ") and parse_value(value) is value:
+            return value
     if isinstance(value, bool | np.bool_):
         return "T" if value else "F"
     if isinstance(value, int | float | np.number):

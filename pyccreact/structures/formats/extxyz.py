@@ -38,16 +38,21 @@ def parse_keys(comment: str) -> tuple[dict[str, Any], str]:
     keys: dict[str, Any] = {}
     for key, text in zip(pieces[1::3], pieces[2::3], strict=True):
         key = key.lower() if key.lower() in ("properties", "lattice", "pbc") else key.strip('"')
-        value = _value(text)
-        if key in keys and not np.array_equal(keys[key], value):
+        value = parse_value(_unquote(text))
+        if key in keys and str(keys[key]) != str(value):
             raise ValueError(f"the key {key!r} is given twice, with different values")
         keys[key] = value
     return keys, " ".join(pieces[::3]).strip()
 
 
-def _value(text: str) -> Any:
-    if text[0] in "\"'" and text[-1] == text[0]:
-        text = re.sub(r"\\(.)", r"\1", text[1:-1]) if "\\" in text else text[1:-1]
+def _unquote(text: str) -> str:
+    if text[0] not in "\"'" or text[-1] != text[0]:
+        return text
+    return re.sub(r"\\(.)", r"\1", text[1:-1]) if "\\" in text else text[1:-1]
+
+
+def parse_value(text: str) -> Any:
+    """A Boolean, a number, an array of those or JSON, if the text spells one; else the text."""
     if text.startswith("_JSON "):
         value = json.loads(text[6:])
         return _rectangular(value) if isinstance(value, list) else value
@@ -122,24 +127,28 @@ def _is_numeric(value: Any) -> bool:
 
 def apply_keys(atoms: Atoms, keys: dict[str, Any], remainder: str) -> None:
     """Move the keys of a comment line into the cell and `info` of a frame."""
-    if "lattice" in keys:
-        lattice = keys.pop("lattice")
+    if "lattice" in keys and not _says_no(lattice := keys.pop("lattice")):
         if np.size(lattice) != 9:
             raise ValueError("Lattice must hold nine numbers")
         atoms.set_cell(np.reshape(lattice, (3, 3)))
         keys.setdefault("pbc", bool(np.any(lattice)))
     pbc = keys.pop("pbc", False)
-    if isinstance(pbc, str) or np.size(pbc) not in (1, 3):
-        raise ValueError(f'pbc must be like "F F F", not {pbc!r}')
-    atoms.pbc = pbc
+    if not _says_no(pbc):
+        if isinstance(pbc, str) or np.size(pbc) not in (1, 3):
+            raise ValueError(f'pbc must be like "F F F", not {pbc!r}')
+        atoms.pbc = pbc
     electrons = sum(atoms.numbers.tolist())
     declared = canonical_state(keys.items(), electrons)
     if remainder:
-        keys.setdefault("comment", remainder)
-        if not declared.keys() >= {"charge", "multiplicity"}:
-            known = f" charge={declared['charge']}" if "charge" in declared else ""
-            declared = remarked_state(remainder + known, electrons) | declared
+        keys["comment"] = f"{keys.get('comment', '')} {remainder}".strip()
+    if "comment" in keys and len(declared) < 2:
+        known = f" charge={declared['charge']}" if "charge" in declared else ""
+        declared = remarked_state(f"{keys['comment']}{known}", electrons) | declared
     atoms.info.update(keys | declared)
+
+
+def _says_no(value: Any) -> bool:
+    return value is False or (isinstance(value, str) and value.lower() in ("no", "none", "off"))
 
 
 def _state_from_columns(atoms: Atoms, arrays: dict[str, NDArray[Any]]) -> None:

@@ -48,13 +48,17 @@ def _read_job(source: Source, sections: list[list[int]]) -> Iterator[Atoms]:
         state = _STATE.fullmatch(_text(source, first))
         if state and rows and (not found or "qst" in route) and _starts_atom(source, rows[0]):
             found = True
+            xyz_rows.refuse_cut_number(source, rows)
             sites = _read_sites(source, rows, sections[index + 1 :], scale)
             charge, multiplicity = map(fields.integer, state.groups())
             yield fields.assemble(sites, charge=charge, multiplicity=multiplicity)
-        elif stray := [r for r in (first, *rows) if xyz_rows.is_atom(_text(source, r))]:
-            if not found or (_text(source, first)[0].isalpha() and stray[0] == first):
+            continue
+        # Before the molecule no line may be an atom; after it, no section may start with one.
+        for row in [first] if found else [first, *rows]:
+            text = _text(source, row)
+            if xyz_rows.is_atom(text) and (not found or text[0].isalpha()):
                 raise source.error(
-                    stray[0],
+                    row,
                     "these atoms do not follow a title, a blank line and a line with the charge "
                     "and multiplicity",
                 )

@@ -92,12 +92,12 @@ def read_output(source: Source) -> Iterator[Atoms]:
     pending: list[tuple[int, list[Site]]] = []
     for index, line in enumerate(source.lines):
         if line.strip() == "CARTESIAN COORDINATES (ANGSTROEM)":
+            if len(state) == 2:  # later cycles of an optimisation need not repeat the state
+                yield from (fields.assemble(sites, **state) for _, sites in pending)
+                pending = []
             pending.append((index, list(_printed_sites(source, index + 2))))
         elif match := _PRINTED_STATE.match(line):
             state["charge" if "Charge" in match[1] else "multiplicity"] = int(match[2])
-            if "Mult" in match[1] and len(state) == 2:
-                yield from (fields.assemble(sites, **state) for _, sites in pending)
-                pending = []
         elif not state and (match := _ECHOED_STATE.match(line)):
             state = {"charge": int(match[1]), "multiplicity": int(match[2])}
     if pending and len(state) < 2:

@@ -20,7 +20,7 @@ _UNIT_KEY = re.compile(r"((length|pos|positions?|coords?|distance)_?)?units?", r
 def read_xyz(source: Source) -> Iterator[Atoms]:
     """Plain and extended XYZ. Text between frames is skipped if it cannot be part of one."""
     for header, comment, rows in _blocks(source):
-        _refuse_cut_number(source, rows)
+        xyz_rows.refuse_cut_number(source, rows)
         extended = _EXTENDED.search(comment) is not None
         if extended:
             atoms = extxyz.read_frame(source, header, rows)
@@ -121,18 +121,6 @@ def _headerless(source: Source, start: int) -> tuple[int, str, list[int]]:
     if texts and (pair := re.fullmatch(r"([+-]?\d)[\s,]+(\d)", texts[-1])):
         texts[-1] = f"charge={pair[1]} multiplicity={pair[2]}"
     return above[-1] if above else start, " ".join(texts), rows
-
-
-def _refuse_cut_number(source: Source, rows: list[int]) -> None:
-    """A file that stops inside its last number still parses, so compare it with those above."""
-    if rows[-1] != len(source.lines) - 1 or len(rows) < 3 or source.lines[-1][-1].isspace():
-        return
-    *others, last = (len(source.lines[row].split()[-1].partition(".")[2]) for row in rows)
-    if len(set(others)) == 1 and others[0] > max(last, 3):
-        raise source.error(
-            rows[-1],
-            "the file stops in what seems a truncated number; end the line if it is complete",
-        )
 
 
 def _apply_comment(atoms: Atoms, comment: str) -> None:

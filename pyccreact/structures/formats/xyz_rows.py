@@ -45,6 +45,18 @@ def resembles_atom(line: str) -> bool:
     return fields.is_element(tokens[0]) or (count >= 3 and not fields.is_number(tokens[0]))
 
 
+def refuse_cut_number(source: Source, rows: list[int]) -> None:
+    """A file that stops inside its last number still parses, so compare it with those above."""
+    if rows[-1] != len(source.lines) - 1 or len(rows) < 3 or source.lines[-1][-1].isspace():
+        return
+    *others, last = (len(source.lines[row].split()[-1].partition(".")[2]) for row in rows)
+    if len(set(others)) == 1 and others[0] > max(last, 3):
+        raise source.error(
+            rows[-1],
+            "the file stops in what seems a truncated number; end the line if it is complete",
+        )
+
+
 def read_atoms(source: Source, rows: list[int]) -> Atoms:
     """The atoms on the lines with these indices. Columns after x, y and z are ignored."""
     if atoms := _read_regular(source, rows):

@@ -1,0 +1,146 @@
+"""The search for the saddles between two relaxed ends, by one route after another."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from pyccreact.arrays import Floats, Ints
+from pyccreact.search.band import NO_BARRIER, Chain, relax_band
+from pyccreact.search.driver import Search, point_at
+from pyccreact.search.ends import Reaction, has_fragments
+from pyccreact.search.interpolation import interpolate
+from pyccreact.search.saddle import Method, Saddle, find_saddle
+from pyccreact.search.steps import Network, Step, summit, traced
+from pyccreact.search.surface import Point
+from pyccreact.structures.alignment import placed_ends, separation
+from pyccreact.structures.mapping import AtomMapper
+
+_IMAGES = 11
+_BAND_STEPS = 30
+_BAND_FMAX = 0.3
+_MAX_PEAKS = 3  # refined per band
+_MAX_RIVALS = 3
+_RETRIES = 4
+_DETOUR_GAIN = 0.5  # eV by which a route of several steps must undercut a single saddle
+
+
+@dataclass(frozen=True)
+class Refinement:
+    """How a guess is turned into a saddle."""
+
+    method: Method
+    fmax: float
+    max_steps: int
+
+    def of(self, point: Point, masses: Floats, direction: Floats | None = None) -> Search[Saddle]:
+        return find_saddle(
+            point, masses, direction, method=self.method, fmax=self.fmax, max_steps=self.max_steps
+        )
+
+
+class Hunt:
+    """Rough bands give guesses, guesses give saddles, and each saddle's IRC joins the network."""
+
+    def __init__(self, reaction: Reaction, first: Point, last: Point, how: Refinement) -> None:
+        self._reaction, self._how = reaction, how
+        self._numbers, self._masses = reaction.numbers, reaction.molecule.masses
+        self._bridged: set[tuple[int, int]] = {(0, 1)}
+        self.network = Network(first, last)
+        self.steps: list[Step] = []
+        self.failures: list[Saddle] = []
+        self.chain: Chain | None = None  # the last band between the two ends
+        self.barrierless = False
+
+    def route(self) -> list[Step]:
+        """The best steps found from reactant to product, or none."""
+        routes = [route for species, route in self.network.routes(0) if species == 1]
+        return min(
+            routes,
+            key=lambda route: summit(route).energy + _DETOUR_GAIN * (len(route) > 1),
+            default=[],
+        )
+
+    def search(self) -> Search[None]:
+        """Try routes until one saddle joins the ends, or until none is left."""
+        first, last = self.network.species[:2]
+        racing = 0 if self._reaction.as_given else len(self._reaction.rivals[:_MAX_RIVALS])
+        for attempt, (order, seed) in enumerate(self._plans()):
+            self.chain = yield from self._band(first.positions, last.positions[order], seed)
+            if has_fragments(first, last) and (yield from self._is_barrierless(self.chain)):
+                return
+            yield from self._try_peaks(self.chain)
+            if not self.route():
+                yield from self._bridge()
+            if len(self.route()) == 1 and attempt >= racing:
+                return
+
+    def try_guess(self, positions: Floats, direction: Floats | None = None) -> Search[None]:
+        """Refine a guess, and follow the saddle down unless it is already known."""
+        point = yield from point_at(self._numbers, positions)
+        saddle = yield from self._how.of(point, self._masses, direction)
+        if saddle.problem:
+            self.failures.append(saddle)
+        elif not any(_is_same(saddle.point, step.saddle.point) for step in self.steps):
+            self.steps.append(step := (yield from traced(saddle, self._masses)))
+            if not step.problem:
+                self.network.add(step)
+
+    def _plans(self) -> Iterator[tuple[Ints, int]]:
+        """The product's order, and the seed of the first path, for each attempt."""
+        orders = [np.arange(len(self._numbers)), *self._reaction.rivals[:_MAX_RIVALS]]
+        for order in orders:
+            yield order, 0
+        for seed in range(1, _RETRIES + 1):
+            yield orders[(seed - 1) % len(orders)], seed
+
+    def _band(self, first: Floats, last: Floats, seed: int) -> Search[Chain]:
+        ends = placed_ends(self._numbers, first, last)
+        path = interpolate(self._numbers, *ends, _IMAGES, seed=seed, bend=0.1 + 0.15 * seed)
+        steps = min(_BAND_STEPS, self._how.max_steps)
+        return relax_band(self._numbers, path, fmax=_BAND_FMAX, max_steps=steps, rough=True)
+
+    def _is_barrierless(self, rough: Chain) -> Search[bool]:
+        """If a rough band is nearly smooth, converge it on the whole ensemble to be sure."""
+        if not rough.profile.hump < 4 * NO_BARRIER:
+            return False
+        self.chain = chain = yield from relax_band(
+            self._numbers, rough.positions, fmax=0.05, max_steps=self._how.max_steps
+        )
+        # The band's ends have their fragments placed, and so may lie above the true ends.
+        above = chain.energies.max() - max(end.energy for end in self.network.species[:2])
+        self.barrierless = not chain.problem and max(chain.profile.hump, above) < NO_BARRIER
+        return self.barrierless
+
+    def _try_peaks(self, chain: Chain, zoom: bool = True) -> Search[None]:
+        for positions, direction in chain.guesses()[:_MAX_PEAKS]:
+            yield from self.try_guess(positions, direction)
+            if len(self.route()) == 1:
+                return
+        if zoom and np.isfinite(chain.energies).all():
+            top = int(chain.energies.argmax())
+            around = chain.positions[max(top - 2, 0) : top + 3]
+            yield from self._try_peaks(
+                (yield from self._band(around[0], around[-1], 0)), zoom=False
+            )
+
+    def _bridge(self) -> Search[None]:
+        """Search the gap between what the reactant is known to reach and what the product is."""
+        reached = [[end, *(species for species, _ in self.network.routes(end))] for end in (0, 1)]
+        points, gaps = self.network.species, []
+        for near, far in {(a, b) for a in reached[0] for b in reached[1]} - self._bridged:
+            mapper = AtomMapper(self._numbers, points[near].positions, points[far].positions)
+            by_order = self.network.likeness.by_order
+            order = np.arange(len(self._numbers)) if by_order else mapper.best()[0]
+            gaps.append((mapper.changes(order), near, far, points[far].positions[order]))
+        if gaps:
+            _, near, far, target = min(gaps, key=lambda gap: gap[:3])
+            self._bridged.add((near, far))
+            yield from self._try_peaks(
+                (yield from self._band(points[near].positions, target, 0)), zoom=False
+            )
+
+
+def _is_same(first: Point, second: Point) -> bool:
+    close = abs(first.energy - second.energy) < 1e-3
+    return close and separation(first.positions, second.positions) < 0.2

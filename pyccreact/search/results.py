@@ -1,0 +1,107 @@
+"""What the searches return. Units are eV and Å; atoms are counted from 0.
+
+Every result has a `message` in plain words and keeps the last state of a search that failed.
+A number that the search could not establish is NaN. A `_std` is the spread over the ensemble's
+members, and zero for an ASE calculator, whose `multiplicity` is None.
+"""
+
+from dataclasses import dataclass
+from math import nan
+
+from ase import Atoms
+
+from pyccreact.arrays import Floats, Ints
+from pyccreact.structures.bonds import Bond
+
+
+@dataclass(frozen=True, kw_only=True)
+class Result:
+    """The fields that all results share."""
+
+    converged: bool
+    message: str
+    extrapolating: bool  # the search ended outside the training data
+    multiplicity: int | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Minimum(Result):
+    """A relaxed structure."""
+
+    atoms: Atoms
+    energy: float
+    energy_std: float
+    max_force: float  # eV/Å, on any free atom
+    n_steps: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Path(Result):
+    """Structures along a reaction, from reactant to product."""
+
+    images: tuple[Atoms, ...]
+    energies: Floats  # (images,)
+    energies_std: Floats  # (images,), of the energy above the first image
+    distances: Floats  # (images,), mass-weighted length from the first image in amu^½ Å
+    bonds_made: tuple[Bond, ...]
+    bonds_broken: tuple[Bond, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Band(Path):
+    """A nudged elastic band between two relaxed ends."""
+
+    barrier: float  # the highest image above the first; only an estimate unless `converged`
+    barrier_std: float
+    barrierless: bool
+    mapping: Ints  # atom i of each image is atom mapping[i] of the given product
+    max_force: float  # eV/Å, across the path, or in full on the climbing image
+    n_steps: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReactionPath(Path):
+    """The steepest descent from a saddle to the minimum on each side."""
+
+    saddle_index: int
+    reactant: Minimum
+    product: Minimum
+
+
+@dataclass(frozen=True, kw_only=True)
+class TransitionState(Result):
+    """A saddle, and the reaction that it belongs to.
+
+    `converged` means small forces and exactly one imaginary mode. `connects` means that the two
+    ends of the saddle's IRC have the bond graphs of the given reactant and product; it is None
+    when only a guess was given. If the path has several `steps`, this is its highest saddle.
+    """
+
+    atoms: Atoms
+    energy: float
+    energy_std: float
+    max_force: float
+    imaginary_frequency: float = nan  # cm⁻¹, positive
+    mode: Floats | None = None  # (N, 3), the imaginary mode's unit displacement
+    connects: bool | None = None
+    barrierless: bool = False
+    barrier: float = nan  # above the relaxed reactant
+    barrier_std: float = nan
+    reverse_barrier: float = nan
+    reverse_barrier_std: float = nan
+    reaction_energy: float = nan
+    reaction_energy_std: float = nan
+    bonds_made: tuple[Bond, ...] = ()
+    bonds_broken: tuple[Bond, ...] = ()
+    reactant: Minimum | None = None  # the given end relaxed, or for a guess the IRC's lower end
+    product: Minimum | None = None
+    mapping: Ints | None = None  # atom i here is atom mapping[i] of the given product
+    path: Path | None = None  # the IRC, or failing that the last band
+    steps: tuple["TransitionState", ...] = ()  # the saddles of a path with intermediates
+    intermediates: tuple[Minimum, ...] = ()
+
+    @property
+    def succeeded(self) -> bool:
+        """Whether the search found its answer: one saddle, several steps, or no barrier."""
+        verified = self.converged and self.path is not None and self.path.converged
+        return self.barrierless or bool(self.steps) or (verified and self.connects is not False)

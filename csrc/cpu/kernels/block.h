@@ -55,8 +55,8 @@ class Block {
   void apply(const Rows<Real>& in, int depth, const Panels<Real>& matrix, const Rows<Real>& out,
              const Rows<Real>& start, int columns = 0) const {
     const int first = atoms_.begin;
-    multiply(left(from(in, first)), matrix, onto(from(out, first), from(start, first)),
-             {atoms_.size(), columns ? columns : width_, depth});
+    multiply_weights(left(from(in, first)), matrix, onto(from(out, first), from(start, first)),
+                     {atoms_.size(), columns ? columns : width_, depth});
   }
 
   Rows<Real> bias(const Linear<Real>& layer) const {

@@ -103,9 +103,10 @@ void send(const Pass<Real>& pass, int block, Span atoms) {
   const BlockTape<Real>& tape = pass.tape.blocks[block];
   const int width = pass.config->n_features;
   if (block) {
-    multiply(left(from(tape.z[0], atoms.begin)), pass.member->blocks[block].interaction.matrix,
-             onto(from(tape.sent, atoms.begin)),
-             {atoms.size(), pass.config->n_sensitivities * width, width});
+    multiply_weights(left(from(tape.z[0], atoms.begin)),
+                     pass.member->blocks[block].interaction.matrix,
+                     onto(from(tape.sent, atoms.begin)),
+                     {atoms.size(), pass.config->n_sensitivities * width, width});
   }
   const Basis<Real> radial = Basis<Real>::radial(pass);
   for (int j = atoms.begin; j < atoms.end; ++j) {
@@ -125,9 +126,9 @@ void send_backward(const Pass<Real>& pass, int block, Span atoms) {
   if (block) {
     const int width = pass.config->n_features;
     const Rows<Real> g_z = from(tape.g_z[0], atoms.begin);
-    multiply(left(from(tape.g_sent, atoms.begin)),
-             pass.member->blocks[block].interaction.transposed, onto(g_z, g_z),
-             {atoms.size(), width, pass.config->n_sensitivities * width});
+    multiply_weights(left(from(tape.g_sent, atoms.begin)),
+                     pass.member->blocks[block].interaction.transposed, onto(g_z, g_z),
+                     {atoms.size(), width, pass.config->n_sensitivities * width});
   }
 }
 

@@ -50,9 +50,14 @@ CCR_INLINE Target<Real> onto(const Rows<Real>& rows, const Rows<Real>& start = {
 
 constexpr int kTileRows = 6, kTileVectors = kRegisters / 8;
 
-template <int Height, int Vectors, class Real>
+// Memory to bring into the cache during a product, `step` bytes for each step in depth of a tile.
+struct Lookahead {
+  uintptr_t address, step;
+};
+
+template <int Height, int Vectors, bool Fetch, class Real>
 CCR_INLINE void multiply_tile(const Strided<Real>& a, const Panels<Real>& b, int depth, int column,
-                              Real* const* out, const Real* const* start) {
+                              Real* const* out, const Real* const* start, Lookahead& ahead) {
   constexpr int kStep = kLanes<Real>;
   Lanes<Real> sums[Height][Vectors];
   CCR_UNROLL
@@ -64,7 +69,8 @@ CCR_INLINE void multiply_tile(const Strided<Real>& a, const Panels<Real>& b, int
   }
   const Real* factors = a.data;
   const Real* line = b.data + column / kPanel * b.panel + column % kPanel;
-  for (int k = 0; k < depth; ++k, factors += a.step, line += b.row) {
+  for (int k = depth; k > 0; --k, factors += a.step, line += b.row) {
+    if (Fetch) __builtin_prefetch(reinterpret_cast<void*>(ahead.address += ahead.step), 0, 2);
     Lanes<Real> terms[Vectors];
     CCR_UNROLL
     for (int v = 0; v < Vectors; ++v) {
@@ -85,10 +91,9 @@ CCR_INLINE void multiply_tile(const Strided<Real>& a, const Panels<Real>& b, int
   }
 }
 
-template <int Height, class Real>
-__attribute__((noinline)) void multiply_strip(const Strided<Real>& whole, const Panels<Real>& right,
-                                              const Target<Real>& c, int first, int columns,
-                                              int depth) {
+template <int Height, bool Fetch, class Real>
+void multiply_strip(const Strided<Real>& whole, const Panels<Real>& right, const Target<Real>& c,
+                    int first, Span columns, int depth, Lookahead& lookahead) {
   constexpr int kWidth = kTileVectors * kLanes<Real>;
   const Strided<Real> a{whole.data + first * whole.row, whole.row, whole.step};
   const Panels<Real> b = right;
@@ -100,29 +105,55 @@ __attribute__((noinline)) void multiply_strip(const Strided<Real>& whole, const 
     out[m] = c.rows[row], starts[m] = c.start[row];
   }
   const Real* const* start = c.start.data ? starts : nullptr;
-  int column = 0;
-  for (; column + kWidth <= columns; column += kWidth) {
-    multiply_tile<Height, kTileVectors>(a, b, depth, column, out, start);
+  Lookahead ahead = lookahead;
+  int column = columns.begin;
+  for (; column + kWidth <= columns.end; column += kWidth) {
+    multiply_tile<Height, kTileVectors, Fetch>(a, b, depth, column, out, start, ahead);
   }
   if constexpr (kWidth > kPanel) {
-    for (; column < columns; column += kPanel) {
-      multiply_tile<Height, kPanel / kLanes<Real>>(a, b, depth, column, out, start);
+    for (; column < columns.end; column += kPanel) {
+      multiply_tile<Height, kPanel / kLanes<Real>, false>(a, b, depth, column, out, start, ahead);
     }
   }
+  lookahead.address = ahead.address;
 }
 
 // The rows are cut into strips of nearly equal height, as a low strip leaves the core idle.
-template <class Real>
-__attribute__((noinline)) void multiply(const Strided<Real>& a, const Panels<Real>& b,
-                                        const Target<Real>& c, Shape shape) {
-  static constexpr decltype(&multiply_strip<1, Real>) kStrips[kTileRows] = {
-      multiply_strip<1>, multiply_strip<2>, multiply_strip<3>,
-      multiply_strip<4>, multiply_strip<5>, multiply_strip<6>};
+template <bool Fetch, class Real>
+CCR_INLINE void multiply_columns(const Strided<Real>& a, const Panels<Real>& b,
+                                 const Target<Real>& c, Shape shape, Span columns,
+                                 Lookahead ahead) {
+  static constexpr decltype(&multiply_strip<1, Fetch, Real>) kStrips[kTileRows] = {
+      multiply_strip<1, Fetch>, multiply_strip<2, Fetch>, multiply_strip<3, Fetch>,
+      multiply_strip<4, Fetch>, multiply_strip<5, Fetch>, multiply_strip<6, Fetch>};
   for (int first = 0; first < shape.rows;) {
     const int rest = shape.rows - first;
     const int height = rest <= 6 ? rest : rest <= 12 ? (rest + 1) / 2 : rest <= 15 ? 5 : 6;
-    kStrips[height - 1](a, b, c, first, shape.columns, shape.depth);
+    kStrips[height - 1](a, b, c, first, columns, shape.depth, ahead);
     first += height;
+  }
+}
+
+template <class Real>
+__attribute__((noinline)) void multiply(const Strided<Real>& a, const Panels<Real>& b,
+                                        const Target<Real>& c, Shape shape) {
+  multiply_columns<false>(a, b, c, shape, {0, shape.columns}, {});
+}
+
+// For packed weights, which lie in memory in their order of use and do not all fit in the cache.
+// While the strips work through one group of columns, they fetch as many bytes of what follows it.
+template <class Real>
+__attribute__((noinline)) void multiply_weights(const Strided<Real>& a, const Panels<Real>& b,
+                                                const Target<Real>& c, Shape shape) {
+  constexpr int kWidth = kTileVectors * kLanes<Real>,
+                kNarrowest = kWidth > kPanel ? kWidth : kPanel;
+  const int group = shape.depth > kMaxFeatures ? kNarrowest : 64;
+  const int strips = (shape.rows + kTileRows - 1) / kTileRows;
+  const uintptr_t step = (kWidth * sizeof(Real) + strips - 1) / strips;
+  for (int begin = 0; begin < shape.columns; begin += group) {
+    const int end = begin + group < shape.columns ? begin + group : shape.columns;
+    const Lookahead ahead{reinterpret_cast<uintptr_t>(b.data + end / kPanel * b.panel), step};
+    multiply_columns<true>(a, b, c, shape, {begin, end}, ahead);
   }
 }
 

@@ -84,7 +84,8 @@ def _as_number(key: str, value: Any) -> float:
 
 def check_state(atoms: Atoms, expected: int) -> None:
     """Refuse a declared charge, or a declared multiplicity other than `expected`."""
-    charges, multiplicities = {}, {}
+    charges: dict[str, float] = {}
+    multiplicities: dict[str, float] = {}
     for key, value in atoms.info.items():
         if (kind := meaning(key)) and value is not None:
             number = declared_value(key, value, electrons=expected - 1)

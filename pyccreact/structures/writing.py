@@ -81,9 +81,9 @@ def _format_columns(arrays: dict[str, NDArray[Any]]) -> tuple[str, str]:
 
 def _format_value(value: Any) -> str:
     if isinstance(value, str | os.PathLike):
-        value = str(value)
-        if value.isprintable() and not value.startswith("_JSON ") and parse_value(value) is value:
-            return value
+        text = str(value)
+        if text.isprintable() and not text.startswith("_JSON ") and parse_value(text) is text:
+            return text
     if isinstance(value, bool | np.bool_):
         return "T" if value else "F"
     if isinstance(value, int | float | np.number):

@@ -119,6 +119,20 @@ def test_gaussian_qst_isotopes_and_frozen_atoms(read_text):
     assert (second.get_distance(0, 1), second.info["multiplicity"]) == (2, 2)
 
 
+@pytest.mark.parametrize(
+    "section", ["B 1 2 1.0 F\nD 3 1 2 4 S 10 5.0", "C H O 0\n6-31g\n****", "1 2\n2", "1 2 0\nS 1 1.0"]
+)
+def test_gaussian_later_sections_are_not_atoms(read_text, section):
+    (atoms,) = read_text(f"{SAMPLES[GJF]}{section}\n\n", GJF)
+    np.testing.assert_allclose(atoms.positions, POSITIONS)
+
+
+def test_orca_isotopes_and_frozen_coordinates(read_text):
+    (atoms,) = read_text("* xyz 0 2\nO(1) 0$ 0$ 0 $\nH(2) 0 0$ 1 M = 2.014 *\n", "a.inp")
+    assert atoms.arrays["move_mask"].tolist() == [[False, False, False], [True, False, True]]
+    assert atoms.get_masses()[1] == 2.014
+
+
 def test_orca_geometry_in_another_file(read_text, tmp_path):
     (tmp_path / "oh.xyz").write_text("2\n\nO 0 0 0\nH 0 0 1\n")
     assert states(read_text("! HF\n* xyzfile -1 1 oh.xyz\n", "a.inp")) == [(-1, 1)]

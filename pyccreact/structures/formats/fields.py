@@ -28,7 +28,7 @@ class Site(NamedTuple):
     number: int
     position: Sequence[float]  # Å
     mass: float | None = None  # u; only for a declared isotope
-    frozen: bool = False
+    frozen: Sequence[bool] = (False, False, False)  # for x, y and z
 
 
 def assemble(sites: Sequence[Site], **info: object) -> Atoms:
@@ -40,8 +40,9 @@ def assemble(sites: Sequence[Site], **info: object) -> Atoms:
     )
     if any(site.mass for site in sites):
         atoms.set_masses([site.mass or atomic_masses[site.number] for site in sites])
-    if any(site.frozen for site in sites):
-        atoms.new_array("move_mask", np.array([not site.frozen for site in sites]))
+    if any(any(site.frozen) for site in sites):
+        mask = ~np.array([site.frozen for site in sites])
+        atoms.new_array("move_mask", mask[:, 0] if (mask == mask[:, :1]).all() else mask)
     return atoms
 
 

@@ -11,9 +11,11 @@ from pyccreact.structures.formats.fields import Site
 from pyccreact.structures.formats.source import Source
 
 DUMMY = -1  # as the atomic number in Gaussian's own tables
-_STATE = re.compile(r"\s*([+\-−]?\d+)[\s,]+(\d+)(?:[\s,]+[+-]?\d+)*[\s,]*")
+# Charge and multiplicity, also of fragments. A basis set's list of centres ends in 0 instead.
+_STATE = re.compile(r"([+\-−]?\d+)[\s,]+([1-9]\d*)(?:[\s,]+[+-]?\d+[\s,]+-?[1-9]\d*)*,?")
 _VARIABLE = re.compile(r"\s*([a-z]\w*)[\s=,]+(\S+)[^=]*", re.IGNORECASE)
 _ATOM = re.compile(r"\s*([^\s,(]+)(?:\(([^)]*)\))?(.*)")
+_NOT_AN_ATOM = re.compile(r"\d|[bd]\s", re.IGNORECASE)  # connectivity and ModRedundant lines
 _PRINTED_STATE = re.compile(r"\s*Charge\s*=\s*(-?\d+)\s+Multiplicity\s*=\s*(\d+)")
 _ORIENTATION = re.compile(r"\s*(Input|Z-Matrix|Standard) orientation:")
 _PERIODIC = "a translation vector makes this periodic, but only molecules are supported"
@@ -46,7 +48,7 @@ def _read_job(source: Source, sections: list[list[int]]) -> Iterator[Atoms]:
     found = False
     for index, (first, *rows) in enumerate(sections[1:], start=1):
         state = _STATE.fullmatch(_text(source, first))
-        if state and rows and (not found or "qst" in route) and _starts_atom(source, rows[0]):
+        if state and rows and _starts_atom(source, rows[0], lone_number=not found):
             found = True
             xyz_rows.refuse_cut_number(source, rows)
             sites = _read_sites(source, rows, sections[index + 1 :], scale)
@@ -56,7 +58,7 @@ def _read_job(source: Source, sections: list[list[int]]) -> Iterator[Atoms]:
         # Before the molecule no line may be an atom; after it, no section may start with one.
         for row in [first] if found else [first, *rows]:
             text = _text(source, row)
-            if xyz_rows.is_atom(text) and (not found or text[0].isalpha()):
+            if xyz_rows.is_atom(text) and not (found and _NOT_AN_ATOM.match(text)):
                 raise source.error(
                     row,
                     "these atoms do not follow a title, a blank line and a line with the charge "
@@ -64,8 +66,10 @@ def _read_job(source: Source, sections: list[list[int]]) -> Iterator[Atoms]:
                 )
 
 
-def _starts_atom(source: Source, row: int) -> bool:
-    return re.match(r"[A-Za-z]|\d+[\s,]*($|\S+[\s,]+\S+[\s,]+\S)", _text(source, row)) is not None
+def _starts_atom(source: Source, row: int, *, lone_number: bool) -> bool:
+    """A lone number may open a Z-matrix, but after the molecule it is part of the connectivity."""
+    text = _text(source, row)
+    return text[0].isalpha() or xyz_rows.is_atom(text) or (lone_number and text.isdecimal())
 
 
 def _read_sites(
@@ -85,7 +89,7 @@ def _read_sites(
                 raise ValueError("expected an atom")
             tokens = match[3].replace(",", " ").lower().split()
             position, frozen = _locate(tokens, sites, labels, variables, scale)
-            sites.append(Site(*_nucleus(match[1], match[2] or "", position), frozen))
+            sites.append(Site(*_nucleus(match[1], match[2] or "", position), [frozen] * 3))
             labels[match[1].lower()] = len(sites)
     return [site for site in sites if site.number != DUMMY]
 

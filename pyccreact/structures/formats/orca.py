@@ -73,7 +73,8 @@ def _read_site(text: str, kind: str, earlier: list[Site], scale: float) -> Site:
     if isotope:
         mass = fields.number(isotope[0])
     if kind == "xyz":
-        return Site(number, fields.position(tokens, scale), mass, frozen="$" in text)
+        frozen = ["$" in word for word in re.sub(r"[\s,]*\$[\s,]*", "$ ", text).split()[1:]]
+        return Site(number, fields.position(tokens, scale), mass, [*frozen, False, False][:3])
     used = min(len(earlier), 3)
     if kind == "gzmt":
         references, words = tokens[::2], tokens[1::2]

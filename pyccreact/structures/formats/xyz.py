@@ -13,6 +13,7 @@ from pyccreact.structures.formats.source import Source
 OTHER_FORMATS = "Gaussian, ORCA, mol, SDF, PDB or an ASE trajectory"
 _COUNT = re.compile(r"[\s\ufeff]*(\d{1,12})(?:[\s,;]*|[\s,;]+([^\s\d,;.+-].*))")
 _EXTENDED = re.compile(r"(?<!\S)properties\s*=\s*\"?\w+:", re.IGNORECASE)
+_STATE_LINE = re.compile(r"^\s*([+-]?\d)[\s,]+(\d)\s*$")
 _MAY_BE_ATOM = re.compile(r"\W*(?:[a-z]{1,2}(?![a-z])|\d)", re.IGNORECASE)
 _UNIT_KEY = re.compile(r"((length|pos|positions?|coords?|distance)_?)?units?", re.IGNORECASE)
 
@@ -106,21 +107,19 @@ def _headerless(source: Source, start: int) -> tuple[int, str, list[int]]:
     """A bare list of atoms, with at most a title and a line such as '0 1' above it."""
     rows = [index for index, line in enumerate(source.lines) if line.strip()]
     above, rows = [row for row in rows if row < start], [row for row in rows if row >= start]
-    while len(rows) > 1 and re.fullmatch(r"\s*[+-]?\d[\s,]+\d\s*", source.lines[rows[0]]):
+    while len(rows) > 1 and _STATE_LINE.fullmatch(source.lines[rows[0]]):
         above.append(rows.pop(0))
-    if len(above) > 2:
+    # Other programs' inputs also list atoms, often with flags among the coordinates.
+    if len(above) > 2 or (above and len(xyz_rows.split(source.lines[rows[0]])) > 4):
         raise source.error(above[0], f"expected an XYZ file's atom count, or {OTHER_FORMATS}")
-    for row, following in pairwise(rows):
-        if following > row + 1:
-            raise source.error(
-                row + 1,
-                "without atom counts, a blank line may part frames or fragments; "
-                "add the counts, or remove it",
-            )
-    texts = [source.lines[row].strip() for row in above]
-    if texts and (pair := re.fullmatch(r"([+-]?\d)[\s,]+(\d)", texts[-1])):
-        texts[-1] = f"charge={pair[1]} multiplicity={pair[2]}"
-    return above[-1] if above else start, " ".join(texts), rows
+    if gaps := [row + 1 for row, following in pairwise(rows) if following > row + 1]:
+        raise source.error(
+            gaps[0],
+            "without atom counts, a blank line may part frames or fragments; "
+            "add the counts, or remove it",
+        )
+    texts = (_STATE_LINE.sub(r"charge=\1 multiplicity=\2", source.lines[row]) for row in above)
+    return above[-1] if above else start, " ".join(texts).strip(), rows
 
 
 def _apply_comment(atoms: Atoms, comment: str) -> None:

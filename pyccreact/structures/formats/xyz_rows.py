@@ -106,10 +106,11 @@ def _first_coordinate(table: list[list[str]], numbers: list[int]) -> int:
     """Which column holds x: some programs put the nuclear charge or a flag before it."""
     if not all(len(tokens) > 4 and all(map(fields.is_number, tokens[1:5])) for tokens in table):
         return 1
-    if [fields.number(tokens[1]) for tokens in table] == numbers:
+    nuclear_charges = [fields.number(tokens[1]) for tokens in table] == numbers
+    if nuclear_charges and len(set(numbers)) > 1:
         return 2
     whole = [all("." not in tokens[column] for tokens in table) for column in (1, 4)]
-    if whole == [True, False]:
+    if nuclear_charges or whole == [True, False]:
         raise ValueError(
             "the atoms have more than three numbers, and the first may be a flag or x; "
             "keep only the element and x, y, z"

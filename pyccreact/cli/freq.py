@@ -24,7 +24,7 @@ def command(
     pairs = [(frame, vibrations(frame.atoms, model=model)) for frame in frames]
     if as_json:
         results = [frame.record() | printing.as_record(result) for frame, result in pairs]
-        printing.print_json({"results": results, "units": printing.UNITS})
+        printing.print_result_json(results)
     for number, (frame, result) in enumerate(pairs):
         if not as_json:
             click.echo(nl=number > 0)

@@ -15,8 +15,13 @@ from pyccreact.search import ReactionPath, irc
 @click.command("irc")
 @click.argument("file", type=options.FILE, metavar="SADDLE")
 @options.frame_option
-@click.option("--step", type=options.PositiveFloat(), default=0.15, help="Step size in √amu Å.")
-@options.convergence_options(fmax=0.005, max_steps=300)
+@click.option(
+    "--step",
+    type=options.PositiveFloat(),
+    default=options.default_of(irc, "step"),
+    help="Step size in √amu Å.",
+)
+@options.convergence_options(irc)
 @options.output_options("Where the path goes.  [default: NAME_irc.xyz]")
 @options.model_options
 @options.json_option
@@ -35,7 +40,7 @@ def command(
     path = irc(saddle, model=choice.load(), **settings)
     (written,) = destination.save(searches.path_frames(path))
     if as_json:
-        printing.print_json(printing.as_record(path) | {"output": written, "units": printing.UNITS})
+        printing.print_result_json(path, output=written)
     else:
         _print(path, written)
     searches.finish(path, succeeded=path.converged, written=written)

@@ -15,10 +15,16 @@ from pyccreact.search import Band, neb
 @click.command("neb")
 @click.argument("files", nargs=-1, required=True, type=options.FILE, metavar="REACTANT [PRODUCT]")
 @options.frame_option
-@click.option("--images", "n_images", type=int, default=11, help="Images, counting both ends.")
+@click.option(
+    "--images",
+    "n_images",
+    type=int,
+    default=options.default_of(neb, "n_images"),
+    help="Images, counting both ends.",
+)
 @click.option("--climb/--no-climb", default=True, help="Let the highest image climb to the saddle.")
 @options.mapping_option
-@options.convergence_options(fmax=0.05, max_steps=300)
+@options.convergence_options(neb)
 @options.output_options("Where the images go.  [default: NAME_neb.xyz]")
 @options.model_options
 @options.json_option
@@ -37,7 +43,7 @@ def command(
     band = neb(reactant, product, model=choice.load(), **settings)
     (written,) = destination.save(searches.path_frames(band))
     if as_json:
-        printing.print_json(printing.as_record(band) | {"output": written, "units": printing.UNITS})
+        printing.print_result_json(band, output=written)
     else:
         _print(band, written)
     searches.finish(band, succeeded=band.converged, written=written)

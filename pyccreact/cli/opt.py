@@ -14,7 +14,7 @@ from pyccreact.search import Minimum, optimize
 @click.command("opt")
 @click.argument("files", nargs=-1, required=True, type=options.FILE)
 @options.frame_option
-@options.convergence_options(fmax=0.005, max_steps=500)
+@options.convergence_options(optimize)
 @options.output_options("Where the relaxed structures go.  [default: NAME_opt.xyz]")
 @options.model_options
 @options.json_option
@@ -36,7 +36,7 @@ def command(
     (written,) = destination.save([searches.stationary_frame(result) for _, result in pairs])
     if as_json:
         results = [frame.record() | printing.as_record(result) for frame, result in pairs]
-        printing.print_json({"results": results, "output": written, "units": printing.UNITS})
+        printing.print_result_json(results, output=written)
     else:
         for frame, result in pairs:
             _print(frame, result)

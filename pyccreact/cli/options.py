@@ -1,6 +1,7 @@
 """Options that several commands share."""
 
 import functools
+import inspect
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -68,7 +69,11 @@ def model_options(callback: Callback) -> Callback:
 
     @click.option("--model", default="ccreact", help="A name, a folder, or hf:owner/repo@tag.")
     @click.option("--device", default="cpu", help="cpu, cuda or cuda:N.")
-    @click.option("--threads", type=click.IntRange(min=1), help="CPU threads.  [default: all]")
+    @click.option(
+        "--threads",
+        type=click.IntRange(min=1),
+        help="CPU threads.  [default: OMP_NUM_THREADS, or all]",
+    )
     @click.option("--dtype", type=click.Choice(["float32", "float64"]), default="float32")
     @functools.wraps(callback)
     def wrapper(model: str, device: str, threads: int | None, dtype: str, **others: Any) -> None:
@@ -85,12 +90,23 @@ def output_options(description: str) -> Callable[[Callback], Callback]:
     return lambda callback: output(force(callback))
 
 
-def convergence_options(*, fmax: float, max_steps: int) -> Callable[[Callback], Callback]:
-    """Add --fmax and --max-steps with these defaults."""
+def default_of(function: Callable[..., Any], keyword: str) -> Any:
+    """A command's defaults are those of the function behind it."""
+    return inspect.signature(function).parameters[keyword].default
+
+
+def convergence_options(search: Callable[..., Any]) -> Callable[[Callback], Callback]:
+    """Add --fmax and --max-steps."""
     force = click.option(
-        "--fmax", type=PositiveFloat(), default=fmax, help="Largest force at convergence, in eV/Å."
+        "--fmax",
+        type=PositiveFloat(),
+        default=default_of(search, "fmax"),
+        help="Largest force at convergence, in eV/Å.",
     )
     steps = click.option(
-        "--max-steps", type=click.IntRange(min=1), default=max_steps, help="Give up after these."
+        "--max-steps",
+        type=click.IntRange(min=1),
+        default=default_of(search, "max_steps"),
+        help="Steps before a stage gives up.",
     )
     return lambda callback: force(steps(callback))

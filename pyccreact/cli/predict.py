@@ -39,7 +39,7 @@ def command(
     (written,) = destination.save([_to_write(*pair) for pair in pairs]) if destination else [None]
     if as_json:
         results = [frame.record() | printing.as_record(result) for frame, result in pairs]
-        printing.print_json({"results": results, "output": written, "units": printing.UNITS})
+        printing.print_result_json(results, output=written)
     elif len(pairs) == 1:
         _print_one(*pairs[0], written)
     else:

@@ -10,7 +10,7 @@ import click
 import numpy as np
 from ase import Atoms
 
-UNITS = {"energy": "eV", "length": "Å", "force": "eV/Å", "frequency": "cm⁻¹"}
+_UNITS = {"energy": "eV", "length": "Å", "force": "eV/Å", "frequency": "cm⁻¹"}
 KCAL_PER_MOL, KJ_PER_MOL = 23.060547831, 96.485332123  # in one eV
 
 
@@ -40,6 +40,12 @@ def as_record(result: Any) -> dict[str, Any]:
 
 def print_json(record: Mapping[str, Any]) -> None:
     click.echo(json.dumps(plain(record), allow_nan=False))
+
+
+def print_result_json(result: Any, **extras: Any) -> None:
+    """A result's fields, or for a list of records {"results": [...]}, with the units."""
+    record = {"results": result} if isinstance(result, list) else as_record(result)
+    print_json(record | extras | {"units": _UNITS})
 
 
 def print_fields(rows: Mapping[str, object]) -> None:

@@ -24,7 +24,7 @@ from pyccreact.search import TransitionState, find_ts
     help="How the saddle is refined.",
 )
 @options.mapping_option
-@options.convergence_options(fmax=0.005, max_steps=150)
+@options.convergence_options(find_ts)
 @options.output_options("Where the saddle goes; its path goes beside it.  [default: NAME_ts.xyz]")
 @options.model_options
 @options.json_option
@@ -53,8 +53,9 @@ def command(
     path = searches.path_frames(result.path) if result.path else []
     written, written_path = destination.save(saddles, path)
     if as_json:
-        extras = {"succeeded": result.succeeded, "output": written, "path_output": written_path}
-        printing.print_json(printing.as_record(result) | extras | {"units": printing.UNITS})
+        printing.print_result_json(
+            result, succeeded=result.succeeded, output=written, path_output=written_path
+        )
     else:
         printing.print_fields(_fields(result) | {"Written to": written, "Path": written_path})
         for number, step in enumerate(result.steps, start=1):

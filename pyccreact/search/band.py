@@ -12,7 +12,7 @@ from pyccreact.arrays import Floats, Ints
 from pyccreact.search.driver import Search, points_at
 from pyccreact.search.frame import Frame
 from pyccreact.search.profile import Profile
-from pyccreact.search.stepping import OUTSIDE, Memory, out_of_steps
+from pyccreact.search.stepping import FAILED, OUTSIDE, Memory, out_of_steps
 from pyccreact.search.surface import Point, largest
 
 NO_BARRIER = 0.05  # eV; a lower hump is within the error of any model
@@ -147,7 +147,9 @@ def relax_band(
         limit = longest * 0.7 if nudge.size > previous.size else min(limit * 1.5, _MAX_STEP)
         limit = max(limit, 0.01)
     problem = ""
-    if outside >= _PATIENCE or any(point.extrapolating for point in points):
+    if np.isnan(nudge.size):
+        problem = FAILED
+    elif outside >= _PATIENCE or any(point.extrapolating for point in points):
         problem = OUTSIDE
     elif nudge.max_force >= fmax or (climb and n_steps < _CLIMB_FROM):
         problem = out_of_steps(max_steps, nudge.max_force)

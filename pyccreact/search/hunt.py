@@ -72,7 +72,8 @@ class Hunt:
             yield from self._try_peaks(self.chain)
             if not self.route():
                 yield from self._bridge()
-            if len(self.route()) == 1 and attempt >= racing:
+            # A route of several steps earns two more attempts at a single saddle.
+            if (route := self.route()) and attempt >= racing + 2 * (len(route) > 1):
                 return
 
     def try_guess(self, positions: Floats, direction: Floats | None = None) -> Search[None]:

@@ -12,10 +12,12 @@ from pyccreact.search.surface import Point
 
 ENERGY_NOISE = 1e-4  # eV; smaller differences are not trusted
 OUTSIDE = "stopped at a geometry outside the training data, where the model cannot be trusted"
+FAILED = "stopped at a geometry where the calculator fails"
 AT_THE_EDGE = (
     "stopped because every further step leads outside the training data, where the model "
     "cannot be trusted"
 )
+_PATIENCE = 30  # steps outside; a refused step counts as five
 
 
 @dataclass(frozen=True)
@@ -51,9 +53,11 @@ class Leash:
 
     def problem(self, current: Point, *, settled: bool) -> str:
         """Why the search must stop at this point, if it must."""
-        if current.extrapolating and (settled or self._strikes > 30 or np.isnan(current.energy)):
+        if np.isnan(current.energy):
+            return FAILED
+        if current.extrapolating and (settled or self._strikes > _PATIENCE):
             return OUTSIDE
-        return AT_THE_EDGE if self._strikes > 30 and not settled else ""
+        return AT_THE_EDGE if self._strikes > _PATIENCE and not settled else ""
 
 
 class Memory:

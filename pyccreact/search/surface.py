@@ -140,10 +140,11 @@ def as_surface(model: Model, template: Atoms) -> Surface:
         return model
     from pyccreact.potential import Potential, default_model
 
-    potential = default_model() if model is None else getattr(model, "potential", model)
-    if isinstance(potential, Potential):
-        return EnsembleSurface(potential)
-    if model is not None and not isinstance(model, Potential) and hasattr(model, "get_forces"):
+    if model is None or isinstance(model, Potential):
+        return EnsembleSurface(model or default_model())
+    if isinstance(potential := getattr(model, "model", None), Potential):
+        return EnsembleSurface(potential)  # our own calculator: keep its batches and its flags
+    if hasattr(model, "get_forces") and not isinstance(model, Atoms):
         return CalculatorSurface(model, template)
     raise InputError(
         f"model must be a Potential (from pyccreact.load), an ASE calculator or None, not {model!r}"

@@ -7,9 +7,23 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from dataset_builder.qm.dft import Dft as Dft
+    from dataset_builder.qm.errors import LabelError as LabelError
+    from dataset_builder.qm.errors import MemoryBudgetError as MemoryBudgetError
+    from dataset_builder.qm.labelling import estimate_memory as estimate_memory
     from dataset_builder.qm.labelling import label as label
+    from dataset_builder.qm.numerics import Numerics as Numerics
+    from dataset_builder.qm.results import Label as Label
 
-_HOMES = {"label": "qm.labelling"}
+_HOMES = {
+    "Dft": "qm.dft",
+    "Label": "qm.results",
+    "LabelError": "qm.errors",
+    "MemoryBudgetError": "qm.errors",
+    "Numerics": "qm.numerics",
+    "estimate_memory": "qm.labelling",
+    "label": "qm.labelling",
+}
 __all__ = list(_HOMES)
 
 

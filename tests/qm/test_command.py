@@ -30,10 +30,10 @@ def test_json_holds_every_term_and_the_file_the_training_surface(run, tmp_path):
         np.testing.assert_allclose(atoms.get_forces(), expected["forces"], atol=1e-9)
 
 
-def test_text_output(run):
+def test_text_output(run, hydrogen):
     outcome = run("--frame", "0")
     assert outcome.exit_code == 0
-    assert "-31.93" in outcome.stdout
+    assert f"{dataset_builder.label(hydrogen(0.74)).energy:.5f} eV" in outcome.stdout
     assert "accepted" in outcome.stdout
 
 

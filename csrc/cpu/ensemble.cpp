@@ -43,8 +43,9 @@ class Packer {
     if (!config_.hip_hop) out.scales = copy(source.scales, config_.l_max * width);
     add(out.outer[0], source.out_weight, width, width, source.out_bias);
     for (int n = 0; n < 2 * config_.n_atom_layers; ++n) {
-      add((n % 2 ? out.outer : out.inner)[n / 2 + 1], source.layer_weights + n * width * width,
-          width, width, source.layer_biases + n * width);
+      Linear<Real>& layer = n % 2 ? out.outer[n / 2 + 1] : out.inner[n / 2 + 1];
+      add(layer, source.layer_weights + n * width * width, width, width,
+          source.layer_biases + n * width);
     }
     out.readout = copy(source.readout, width);
   }

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from ase import Atoms
@@ -10,6 +10,7 @@ from ase.calculators.calculator import Calculator
 
 from pyccreact.errors import StructureError
 from pyccreact.potential.extrapolation import ExtrapolationWarning
+from pyccreact.potential.results import Prediction
 from pyccreact.structures import validate
 
 if TYPE_CHECKING:
@@ -28,7 +29,7 @@ class EnsembleCalculator(Calculator):
     ]  # fmt: skip
 
     def __init__(self, model: "Potential") -> None:
-        super().__init__()
+        super().__init__()  # type: ignore[no-untyped-call]
         self.model = model
         self._warned = False
 
@@ -54,8 +55,9 @@ class EnsembleCalculator(Calculator):
         system_changes: Sequence[str] = (),
     ) -> None:
         self.results = {}
-        super().calculate(atoms)
-        prediction = self.model.predict(self.atoms)
+        structure: Any = self.atoms if atoms is None else atoms
+        prediction: Prediction = self.model.predict(structure)
+        self.atoms = structure.copy()
         if prediction.warning and not self._warned:
             warnings.warn(prediction.warning, ExtrapolationWarning, stacklevel=2)
             self._warned = True

@@ -40,7 +40,7 @@ def default_model() -> Potential:
 
 
 @overload
-def predict(atoms: Atoms, *, model: Potential | None = None) -> Prediction: ...  # type: ignore[overload-overlap]
+def predict(atoms: Atoms, *, model: Potential | None = None) -> Prediction: ...
 @overload
 def predict(atoms: Iterable[Atoms], *, model: Potential | None = None) -> list[Prediction]: ...
 def predict(

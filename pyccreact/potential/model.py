@@ -68,7 +68,7 @@ class Potential:
         return f"<Potential: {self.n_members} × {self.config.kind}, {self.dtype} on {self.device}>"
 
     @overload
-    def predict(self, atoms: Atoms) -> Prediction: ...  # type: ignore[overload-overlap]
+    def predict(self, atoms: Atoms) -> Prediction: ...
     @overload
     def predict(self, atoms: Iterable[Atoms]) -> list[Prediction]: ...
     def predict(self, atoms: Atoms | Iterable[Atoms]) -> Prediction | list[Prediction]:
@@ -78,7 +78,7 @@ class Potential:
         """
         if isinstance(atoms, Iterable) and not isinstance(atoms, Atoms | str | bytes | PathLike):
             return self._predict_packed(pack(_within_limits(atoms)))
-        single: Any = atoms
+        single: Any = atoms  # validate refuses anything but Atoms
         multiplicities = np.array([validate(single)])
         offsets = np.array([0, len(single)])
         packed = Packed(single.numbers, single.positions, offsets, multiplicities)
@@ -105,14 +105,14 @@ class Potential:
             raise InputError(
                 f"need distinct member indices from 0 to {self.n_members - 1}, not {list(chosen)}"
             )
-        if chosen not in self._subsets:
+        if (subset := self._subsets.get(chosen)) is None:
             rows = np.array(chosen, dtype=int)
             tensors = {name: tensor[rows] for name, tensor in self.weights.tensors.items()}
-            if len(self._subsets) >= self.n_members:
-                self._subsets = {}
             subset = Potential(replace(self.weights, tensors=tensors), **self._options)
-            return self._subsets.setdefault(chosen, subset)
-        return self._subsets[chosen]
+            if len(self._subsets) > self.n_members:
+                self._subsets.clear()
+            self._subsets[chosen] = subset
+        return subset
 
     def evaluate(self, numbers: Ints, positions: Floats) -> Evaluation:
         """B geometries (B, N, 3) of one molecule (N,).

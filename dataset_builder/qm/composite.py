@@ -32,7 +32,7 @@ def composite_label(
 
     failure, restricted = records[-1].restricted_failure, None
     if failure is None and any(record.restricted for record in records):
-        restricted = _combine([r.restricted or r.stable for r in records])
+        restricted = _combine([r.restricted or r.stable for r in records], restricted=True)
     return Label(
         **vars(_combine([record.stable for record in records])),
         level=LEVEL,
@@ -47,7 +47,7 @@ def composite_label(
     )
 
 
-def _combine(branches: Sequence[Branch]) -> Composite:
+def _combine(branches: Sequence[Branch], *, restricted: bool = False) -> Composite:
     terms = {name: term for branch in branches for name, term in branch.terms.items()}
     composite = Composite(
         energy=sum(sign * terms[name].energy for name, sign in SIGNS.items()),
@@ -56,5 +56,5 @@ def _combine(branches: Sequence[Branch]) -> Composite:
         references={s.name: b.reference for s, b in zip(STAGES, branches, strict=True)},
         t1_diagnostic=branches[1].t1_diagnostic,
     )
-    reason = rejection(composite)
+    reason = rejection(composite, restricted=restricted)
     return replace(composite, accepted=reason is None, reason=reason)

@@ -13,7 +13,7 @@ from dataset_builder.qm.numerics import Numerics
 from dataset_builder.qm.scf import UNSTABLE, Minimum, iterate, minimise
 from pyccreact.arrays import Floats
 
-_SYMMETRIC_BELOW = 1e-6
+_SYMMETRIC_BELOW = 1e-4
 _LOWER_STATE = 1e-5
 
 

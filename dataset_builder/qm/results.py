@@ -23,7 +23,8 @@ class Reference:
         s2: ⟨S²⟩.
         restricted: Whether α and β electrons share their orbitals.
         lowest_eigenvalue: Of the real orbital Hessian 2(A + B), in hartree, as PySCF prints it.
-            In a restricted composite it covers only rotations that keep a broken solution out.
+            Where the reference is held restricted against an instability, it covers only the
+            rotations that keep it so.
         overlap: The cosine of the largest angle between its occupied orbitals and those of the
             basis before; 1 for the first basis.
         response: The norm of the orbitals' relaxation under correlation, the largest of the terms.

@@ -15,6 +15,7 @@ from dataset_builder.qm.errors import LabelError
 from dataset_builder.qm.filter import wants_restricted
 from dataset_builder.qm.fitting import Fitting
 from dataset_builder.qm.hamiltonian import Hamiltonian, orthonormal_factor
+from dataset_builder.qm.hints import Hint
 from dataset_builder.qm.ladder import Ladder
 from dataset_builder.qm.memory import Footprint
 from dataset_builder.qm.mp2 import mp2
@@ -25,7 +26,7 @@ from dataset_builder.qm.reference import (
     stable_solution,
     state_overlap,
 )
-from dataset_builder.qm.response import Relaxed, gradients, relax
+from dataset_builder.qm.response import Correlation, Relaxed, gradients, relax
 from dataset_builder.qm.results import Reference, Term
 from dataset_builder.qm.stages import STAGES, Branch, Record, Stage
 from dataset_builder.qm.stopwatch import Stopwatch
@@ -44,11 +45,22 @@ class _Unfinished:
 
 
 class Calculation:
-    """One basis of the composite. `budget` is in bytes."""
+    """One basis of the composite.
 
-    def __init__(self, molecule: Molecule, stage: Stage, numerics: Numerics, budget: float) -> None:
+    `budget` is in bytes. `hints`, keyed by whether the reference is restricted, is shared by the
+    bases: the smallest leaves its hints there, and the next takes them.
+    """
+
+    def __init__(
+        self,
+        molecule: Molecule,
+        stage: Stage,
+        numerics: Numerics,
+        budget: float,
+        hints: dict[bool, Hint],
+    ) -> None:
         self._molecule, self._stage = molecule, stage
-        self._numerics, self._budget = numerics, budget
+        self._numerics, self._budget, self._hints = numerics, budget, hints
         self._footprint = Footprint.of(molecule, stage)
         self._stopwatch = Stopwatch()
         self._retries: list[str] = []
@@ -130,33 +142,34 @@ class Calculation:
         self, solution: Solution, numerics: Numerics
     ) -> tuple[dict[str, Relaxed], float | None]:
         """Each method's relaxed densities, and the T1 diagnostic if there are amplitudes."""
-        methods, t1_diagnostic = self._stage.methods, None
-        determinant, cores = solution.determinant, self._molecule.cores
-        correlations = {}
-        if "mp2" in methods:
+        correlations: dict[str, Correlation] = {}
+        t1_diagnostic, cores = None, self._molecule.cores
+        if "ccsd" in self._stage.methods:
+            correlations, t1_diagnostic = self._coupled_cluster(solution, numerics)
+        if "mp2" in self._stage.methods:
             with self._stopwatch("mp2"):
                 correlations["mp2"] = mp2(
-                    determinant, self._fitting, cores=cores, dtype=numerics.dtype
+                    solution.determinant, self._fitting, cores=cores, dtype=numerics.dtype
                 )
-        if "ccsd" in methods:
-            cluster = CoupledCluster(
-                self._hamiltonian(solution, numerics), numerics, self._stopwatch
-            )
-            t1_diagnostic = cluster.t1_diagnostic
-            correlations["ccsd"] = cluster.correlation(Correction())
-            if "ccsd_t" in methods:
-                with self._stopwatch("triples"):
-                    correction = triples(cluster)
-                correlations["ccsd_t"] = cluster.correlation(correction)
-            del cluster
         with self._stopwatch("response"):
-            tolerance = 0.1 * numerics.amplitude_tolerance
-            return {
-                f"{name}_{self._stage.name}": relax(
-                    self._field, solution, each, tolerance=tolerance
-                )
-                for name, each in correlations.items()
-            }, t1_diagnostic
+            respond = partial(relax, self._field, solution, tolerance=numerics.orbital_tolerance)
+            relaxed = {f"{k}_{self._stage.name}": respond(c) for k, c in correlations.items()}
+        return relaxed, t1_diagnostic
+
+    def _coupled_cluster(
+        self, solution: Solution, numerics: Numerics
+    ) -> tuple[dict[str, Correlation], float]:
+        restricted = solution.determinant.restricted
+        hint = self._hints.pop(restricted, None)  # so that a retry starts afresh
+        hamiltonian = self._hamiltonian(solution, numerics)
+        cluster = CoupledCluster(hamiltonian, numerics, self._stopwatch, hint)
+        correlations = {"ccsd": cluster.correlation(Correction())}
+        if "ccsd_t" in self._stage.methods:
+            with self._stopwatch("triples"):
+                hint, correction = cluster.hint(), triples(cluster)
+            correlations["ccsd_t"] = cluster.correlation(correction)
+            self._hints[restricted] = hint
+        return correlations, cluster.t1_diagnostic
 
     def _hamiltonian(self, solution: Solution, numerics: Numerics) -> Hamiltonian:
         basis, determinant = self._field.basis, solution.determinant

@@ -9,6 +9,7 @@ from dataset_builder.qm.diis import Diis
 from dataset_builder.qm.equations import restricted_equations, unrestricted_equations
 from dataset_builder.qm.errors import LabelError
 from dataset_builder.qm.hamiltonian import Hamiltonian
+from dataset_builder.qm.hints import Hint
 from dataset_builder.qm.numerics import Numerics
 from dataset_builder.qm.response import Correlation
 from dataset_builder.qm.stopwatch import Stopwatch
@@ -31,16 +32,35 @@ class CoupledCluster:
 
     amplitudes: list[Tensor]
 
-    def __init__(self, hamiltonian: Hamiltonian, numerics: Numerics, stopwatch: Stopwatch) -> None:
+    def __init__(
+        self, hamiltonian: Hamiltonian, numerics: Numerics, stopwatch: Stopwatch, hint: Hint | None
+    ) -> None:
         self.hamiltonian, self._numerics, self._stopwatch = hamiltonian, numerics, stopwatch
         self._restricted = len(hamiltonian.channels) == 1
-        self._pairs = [(0, 0)] if self._restricted else [(0, 0), (1, 1), (0, 1)]
         gaps = [channel.gaps for channel in hamiltonian.channels]
-        self._gaps = gaps + [np.add.outer(gaps[s], gaps[t]) for s, t in self._pairs]
+        self._gaps = gaps + [np.add.outer(gaps[s], gaps[t]) for s, t in self.hamiltonian.spin_pairs]
         self._residuals: list[Tensor] = []
         with stopwatch("amplitudes"):
-            self._solve("amplitudes", self._first_order(), self._evaluate)
-        self._multipliers = self._transposed([tensor.value for tensor in self.amplitudes])
+            start = self._first_order()
+            if hint:
+                start = hint.added(hint.amplitudes, start, hamiltonian)
+            self._solve("amplitudes", start, self._evaluate)
+        with stopwatch("multipliers"):
+            self._multipliers = self._transposed()
+            if hint:
+                self._multipliers = hint.added(hint.multipliers, self._multipliers, hamiltonian)
+
+    def hint(self) -> Hint:
+        """What the solution so far can tell a larger basis."""
+        return Hint(
+            self.hamiltonian.basis,
+            [(each.occupied.value, each.virtual.value) for each in self.hamiltonian.channels],
+            [
+                t.value - start
+                for t, start in zip(self.amplitudes, self._first_order(), strict=True)
+            ],
+            list(map(np.subtract, self._multipliers, self._transposed())),
+        )
 
     @property
     def t1_diagnostic(self) -> float:
@@ -78,15 +98,16 @@ class CoupledCluster:
     def _first_order(self) -> list[Floats]:
         spins = len(self.hamiltonian.channels)
         blocks = [np.zeros_like(gaps) for gaps in self._gaps[:spins]]
-        for pair, gaps in zip(self._pairs, self._gaps[spins:], strict=True):
+        for pair, gaps in zip(self.hamiltonian.spin_pairs, self._gaps[spins:], strict=True):
             exchange = self.hamiltonian.exchange[pair].value
             integrals = exchange.transpose(0, 3, 2, 1)
             same_spin = pair[0] == pair[1] and not self._restricted
             blocks.append((exchange - integrals if same_spin else -integrals) / gaps)
         return blocks
 
-    def _transposed(self, t: list[Floats]) -> list[Floats]:
+    def _transposed(self) -> list[Floats]:
         """The multipliers for which the bra is the transpose of the ket."""
+        t = [tensor.value for tensor in self.amplitudes]
         if self._restricted:
             return [2 * t[0], 2 * t[1] - t[1].transpose(2, 1, 0, 3)]
         return [t[0], t[1], t[2] / 4, t[3] / 4, t[4]]

@@ -45,10 +45,12 @@ class Checkpoints:
         """Write the stage's record whole or not at all."""
         path = self._path(stage)
         unfinished = path.with_suffix(f".{os.getpid()}.tmp")
-        unfinished.write_text(
-            _to_json({"format_version": FORMAT_VERSION, "record": asdict(record)})
-        )
-        unfinished.replace(path)
+        content = _to_json({"format_version": FORMAT_VERSION, "record": asdict(record)})
+        try:
+            unfinished.write_text(content)
+            unfinished.replace(path)
+        except OSError as error:
+            raise InputError(f"cannot write {path}: {error.strerror}") from error
 
     def _path(self, stage: Stage) -> Path:
         return self._folder / f"{self._key}-{stage.name}.json"

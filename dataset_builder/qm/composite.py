@@ -9,6 +9,7 @@ from dataset_builder.qm.basis import Molecule
 from dataset_builder.qm.calculation import Calculation
 from dataset_builder.qm.checkpoints import Checkpoints
 from dataset_builder.qm.filter import rejection
+from dataset_builder.qm.hints import Hint
 from dataset_builder.qm.numerics import Numerics
 from dataset_builder.qm.provenance import versions
 from dataset_builder.qm.results import Composite, Label
@@ -22,10 +23,11 @@ def composite_label(
 ) -> Label:
     """Run, or read back, each basis in turn. `budget` is in bytes."""
     records: list[Record] = []
+    hints: dict[bool, Hint] = {}
     for stage in STAGES:
         record = checkpoints.load(stage) if checkpoints else None
         if record is None:
-            record = Calculation(molecule, stage, numerics, budget).run(records)
+            record = Calculation(molecule, stage, numerics, budget, hints).run(records)
             if checkpoints:
                 checkpoints.save(stage, record)
         records.append(record)

@@ -13,6 +13,7 @@ from dataset_builder.qm.basis import Basis, Molecule
 from dataset_builder.qm.determinant import MeanField
 from dataset_builder.qm.errors import LabelError
 from dataset_builder.qm.fitting import Fitting
+from dataset_builder.qm.memory import INTERPRETER, count_functions, require
 from dataset_builder.qm.numerics import Numerics
 from dataset_builder.qm.provenance import versions
 from dataset_builder.qm.reference import stable_solution
@@ -82,17 +83,28 @@ def _prepare(molecule: Molecule, level: Dft, budget: float) -> tuple[Any, Floats
     Unrestricted runs start from the stable Hartree-Fock solution, which breaks spin symmetry
     sooner than any of the functionals; from a symmetric start they could never break it.
     """
-    try:
-        with warnings.catch_warnings(action="ignore", category=UserWarning):  # advice to install
-            basis = Basis(molecule, level.basis)
-    except (BasisNotFoundError, KeyError) as error:
-        raise InputError(f"PySCF has no basis {level.basis!r} for these elements") from error
+    unrestricted = level.unrestricted or molecule.multiplicity > 1
+    require(_least_memory(molecule, level.basis, unrestricted=unrestricted), budget, molecule)
+    basis = Basis(molecule, level.basis)
     basis.mole.max_memory = budget / 1e6
     guess, kind = None, dft.rks.RKS
-    if level.unrestricted or molecule.multiplicity > 1:
+    if unrestricted:
         field = MeanField(basis, Fitting(basis, _GUESS_FITTING))
-        spins = stable_solution(field, None, Numerics().sturdier()).determinant.spins
+        spins = stable_solution(field, None, Numerics(newton_steps=400)).determinant.spins
         guess = np.array([spins[side].occupied @ spins[side].occupied.T for side in (0, -1)])
         kind = dft.uks.UKS
     solver = kind(basis.mole, xc=level.functional)
     return solver.set(conv_tol=_ENERGY_TOLERANCE, chkfile=None), guess
+
+
+def _least_memory(molecule: Molecule, basis: str, *, unrestricted: bool) -> float:
+    """Bytes for PySCF's matrices, and for the Hartree-Fock start's integrals and Hessians."""
+    try:
+        with warnings.catch_warnings(action="ignore", category=UserWarning):  # advice to install
+            n = count_functions(molecule, basis)
+    except (BasisNotFoundError, KeyError) as error:
+        raise InputError(f"PySCF has no basis {basis!r} for these elements") from error
+    matrices = 100
+    if unrestricted:
+        matrices += 4 * count_functions(molecule, _GUESS_FITTING) + 5 * molecule.electrons[0] ** 2
+    return INTERPRETER + 8 * matrices * n**2

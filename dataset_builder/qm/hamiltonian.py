@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import combinations_with_replacement
 
 import numpy as np
 from scipy.linalg import block_diag
@@ -50,24 +49,26 @@ class Hamiltonian:
 
     Attributes:
         channels: One per spin.
-        exchange: For spins (σ, τ) with σ ≤ τ, (kd|lc) as [k,c,l,d], where k and d have spin σ.
+        spin_pairs: The spins of the two electrons, for each block of doubles.
+        exchange: For each pair (σ, τ), (kd|lc) as [k,c,l,d], where k and d have spin σ.
     """
 
     def __init__(
         self, basis: Basis, fitting: Fitting, determinant: Determinant, ladder: Ladder
     ) -> None:
-        self._basis, self._fitting, self._determinant = basis, fitting, determinant
+        self.basis, self._fitting, self._determinant = basis, fitting, determinant
         self.ladder = ladder
         self.occupancy = determinant.occupancy
+        self.spin_pairs = [(0, 0)] if determinant.restricted else [(0, 0), (1, 1), (0, 1)]
         self.channels = [self._channel(spin) for spin in determinant.spins]
         self.exchange = {
             (s, t): contract("Qkd,Qlc->kcld", self.channels[s].ov, self.channels[t].ov).packed()
-            for s, t in combinations_with_replacement(range(len(self.channels)), 2)
+            for s, t in self.spin_pairs
         }
 
     def _channel(self, spin: Orbitals) -> Channel:
-        factor, cores = self.ladder.factor, self._basis.molecule.cores
-        coefficients = (self._basis.to_orthonormal @ spin.coefficients).astype(factor.value.dtype)
+        factor, cores = self.ladder.factor, self.basis.molecule.cores
+        coefficients = (self.basis.to_orthonormal @ spin.coefficients).astype(factor.value.dtype)
         energies = spin.energies.astype(factor.value.dtype)
         holes, particles = slice(cores, spin.count), slice(spin.count, None)
         occupied, virtual = (Tensor(coefficients[:, part].copy()) for part in (holes, particles))
@@ -87,14 +88,14 @@ class Hamiltonian:
         """The derivatives of a stationary Lagrangian, given as Σ ⟨seed, tensor⟩."""
         inputs = [x for c in self.channels for x in (c.occupied, c.virtual, c.fock_oo, c.fock_vv)]
         factor, *adjoints = backward(seeds, [self.ladder.factor, *inputs])
-        cores, frame = self._basis.molecule.cores, self._basis.orthonormal
+        cores, frame = self.basis.molecule.cores, self.basis.orthonormal
         focks, pulls = [], []
         for index, spin in enumerate(self._determinant.spins):
             occupied, virtual, holes, particles = adjoints[4 * index : 4 * index + 4]
             fock = block_diag(np.zeros((cores, cores)), holes, particles)
             focks.append((fock + fock.T) / (2 * self.occupancy))
             pull = np.hstack([np.zeros((len(frame), cores)), occupied, virtual])
-            pulls.append(spin.coefficients.T @ self._basis.to_orthonormal @ pull / self.occupancy)
+            pulls.append(spin.coefficients.T @ self.basis.to_orthonormal @ pull / self.occupancy)
         right = np.tensordot(factor, frame, 1)
         fitted = self._fitting.density(frame, right, self._fitting.half(frame))
         return Correlation(energy, tuple(focks), tuple(pulls), fitted)

@@ -12,9 +12,8 @@ from dataset_builder.qm.basis import Molecule
 from dataset_builder.qm.checkpoints import Checkpoints
 from dataset_builder.qm.composite import LEVEL, composite_label
 from dataset_builder.qm.dft import FUNCTIONALS, Dft, dft_label
-from dataset_builder.qm.errors import MemoryBudgetError
 from dataset_builder.qm.foreign import calculator_label
-from dataset_builder.qm.memory import GIGABYTE, default_budget, least_memory
+from dataset_builder.qm.memory import GIGABYTE, default_budget, least_memory, require
 from dataset_builder.qm.numerics import Numerics
 from dataset_builder.qm.results import Label
 from pyccreact.errors import InputError
@@ -78,12 +77,8 @@ def check_memory(
     atoms: Atoms, *, memory_gb: float | None = None, numerics: Numerics | None = None
 ) -> None:
     """Raise `MemoryBudgetError` if the composite does not fit the budget."""
-    needed, allowed = estimate_memory(atoms, numerics=numerics), _budget(memory_gb) / GIGABYTE
-    if needed > allowed:
-        raise MemoryBudgetError(
-            f"labelling {atoms.get_chemical_formula()} needs about {needed:.2f} GB, "
-            f"but the memory budget is {allowed:.2f} GB"
-        )
+    molecule = _molecule(atoms)
+    require(least_memory(molecule, numerics or Numerics()), _budget(memory_gb), molecule)
 
 
 def _molecule(atoms: Atoms) -> Molecule:

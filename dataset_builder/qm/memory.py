@@ -5,13 +5,15 @@ from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
+from ase.symbols import Symbols
 
 from dataset_builder.qm.basis import Molecule
+from dataset_builder.qm.errors import MemoryBudgetError
 from dataset_builder.qm.numerics import Numerics
 from dataset_builder.qm.stages import STAGES, Stage
 
 GIGABYTE = 1e9
-_INTERPRETER = 0.3 * GIGABYTE
+INTERPRETER = 0.3 * GIGABYTE
 
 
 @dataclass(frozen=True)
@@ -27,11 +29,8 @@ class Footprint:
 
     @classmethod
     def of(cls, molecule: Molecule, stage: Stage) -> "Footprint":
-        elements = Counter(molecule.numbers.tolist())
-        n, mean_field, correlation = (
-            sum(count * _functions(name, number) for number, count in elements.items())
-            for name in (stage.basis, stage.mean_field_fitting, stage.correlation_fitting)
-        )
+        names = stage.basis, stage.mean_field_fitting, stage.correlation_fitting
+        n, mean_field, correlation = (count_functions(molecule, name) for name in names)
         return cls(stage, n, mean_field, correlation, molecule.electrons[0], molecule.cores)
 
     def least(self, numerics: Numerics, *, spins: int) -> float:
@@ -48,7 +47,7 @@ class Footprint:
             working = word * (doubles * (active * n) ** 2 + (8 + spins) * factor) + 3 * halves
         if "ccsd_t" in self.stage.methods:
             working += word * active * n**3 * (10 if spins == 1 else 24)
-        return _INTERPRETER + held + working
+        return INTERPRETER + held + working
 
 
 def least_memory(molecule: Molecule, numerics: Numerics) -> float:
@@ -61,5 +60,19 @@ def default_budget() -> float:
     return min(16 * GIGABYTE, 0.75 * os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES"))
 
 
-def _functions(basis: str, number: int) -> int:
-    return int(Molecule(np.array([number]), np.zeros((1, 3)), 1 + number % 2).in_basis(basis).nao)
+def require(needed: float, budget: float, molecule: Molecule) -> None:
+    """Refuse a job that needs more bytes than its budget."""
+    if needed > budget:
+        raise MemoryBudgetError(
+            f"labelling {Symbols(molecule.numbers).get_chemical_formula()} needs about "
+            f"{needed / GIGABYTE:.2f} GB, but the memory budget is {budget / GIGABYTE:.2f} GB"
+        )
+
+
+def count_functions(molecule: Molecule, basis: str) -> int:
+    """The size of a basis, counted by element so that a huge molecule is refused at once."""
+    total = 0
+    for number, count in Counter(molecule.numbers.tolist()).items():
+        atom = Molecule(np.array([number]), np.zeros((1, 3)), 1 + number % 2)
+        total += count * int(atom.in_basis(basis).nao)
+    return total

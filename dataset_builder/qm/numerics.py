@@ -3,6 +3,8 @@
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from pyccreact.errors import InputError
+
 
 @dataclass(frozen=True, kw_only=True)
 class Numerics:
@@ -28,6 +30,13 @@ class Numerics:
     amplitude_steps: int = 60
     history: int = 8
     level_shift: float = 0.0
+
+    def __post_init__(self) -> None:
+        if self.dtype not in ("float32", "float64"):
+            raise InputError(f"dtype must be 'float32' or 'float64', not {self.dtype!r}")
+        for name in ("orbital_tolerance", "amplitude_tolerance", "history"):
+            if not 0 < getattr(self, name) < float("inf"):
+                raise InputError(f"{name} must be positive, not {getattr(self, name)!r}")
 
     def sturdier(self) -> "Numerics":
         """The same tolerances by a slower route: float64, Newton only, damped amplitudes."""

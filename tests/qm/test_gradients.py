@@ -28,7 +28,7 @@ CASES = {
 
 def double_zeta_terms(atoms, numerics):
     molecule = Molecule(atoms.numbers, atoms.positions, multiplicity(atoms.numbers))
-    record = Calculation(molecule, EVERY_METHOD, numerics, 2e9).run([])
+    record = Calculation(molecule, EVERY_METHOD, numerics, 2e9, {}).run([])
     assert not record.retries
     restricted = record.restricted.terms if record.restricted else {}
     return record.stable.terms | {f"restricted {name}": t for name, t in restricted.items()}

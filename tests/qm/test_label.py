@@ -209,3 +209,9 @@ def test_structures_outside_the_dataset_are_refused(atoms):
 def test_bad_options_are_refused_by_name(option):
     with pytest.raises(InputError, match=next(iter(option))):
         label(Atoms("H"), **option)
+
+
+@pytest.mark.parametrize("option", [{"dtype": "float16"}, {"amplitude_tolerance": np.nan}], ids=str)
+def test_bad_numerics_are_refused_by_name(option):
+    with pytest.raises(InputError, match=next(iter(option))):
+        Numerics(**option)

@@ -64,3 +64,9 @@ class Failing(Calculator):
 def test_a_failing_calculator_gives_no_number(water, loudly, reason):
     with pytest.raises(LabelError, match=reason):
         label(water, level=Failing(loudly=loudly))
+
+
+def test_dft_on_a_huge_molecule_is_refused():
+    lattice = Atoms("C1000", 1.5 * np.indices((10, 10, 10)).reshape(3, -1).T)
+    with pytest.raises(InputError, match="C1000 needs about"):
+        label(lattice, level="b3lyp")

@@ -29,6 +29,7 @@ struct Tiling {
 using Small = Tiling<4, 1, 1, 64, 2, 1>;
 using Medium = Tiling<32, 4, 4, 32, 3, 4>;
 using Large = Tiling<128, 8, 8, 16, 3, 3>;
+constexpr int kMediumFrom = 12, kLargeFrom = 256;  // atoms times members, per multiprocessor
 
 // The block's atoms.
 struct Tile {
@@ -204,8 +205,8 @@ void launch_chain(const Frame& frame, Chain chain, cudaStream_t stream) {
 void enqueue_dense(const Frame& frame, Chain chain, int n_multiprocessors, cudaStream_t stream) {
   if (chain.begin == chain.end) return;
   const int64_t load = int64_t(frame.n_atoms) * frame.layout.n_members / n_multiprocessors;
-  if (load >= 2 * Large::kAtoms) return launch_chain<Large>(frame, chain, stream);
-  if (load >= 3 * Small::kAtoms) return launch_chain<Medium>(frame, chain, stream);
+  if (load >= kLargeFrom) return launch_chain<Large>(frame, chain, stream);
+  if (load >= kMediumFrom) return launch_chain<Medium>(frame, chain, stream);
   launch_chain<Small>(frame, chain, stream);
 }
 

@@ -12,7 +12,7 @@ from ase import Atoms
 from pyccreact.errors import InputError, StructureError
 from pyccreact.search import reports
 from pyccreact.search.driver import Search, point_at, run
-from pyccreact.search.ends import checked_reaction, graph, split_ends
+from pyccreact.search.ends import checked_reaction, split_ends
 from pyccreact.search.hunt import Refinement
 from pyccreact.search.minimum import minimise
 from pyccreact.search.molecule import Molecule, check_count, check_positive, checked, fixed_atoms
@@ -23,7 +23,7 @@ from pyccreact.search.surface import Model, Point
 from pyccreact.search.two_ended import band_search, saddle_search
 from pyccreact.structures.alignment import separation
 
-MAX_RELAXED_ATOMS = 10_000
+MAX_RELAXED_ATOMS = 2000
 MAX_IMAGES = 200
 _IRC_DRIFT = 0.3  # Å that an atom may move while a saddle is tightened for its IRC
 
@@ -38,11 +38,8 @@ def optimize(
     start = _start(molecule)
     search = minimise(start, fmax=fmax, max_steps=max_steps, fixed=fixed_atoms(atoms))
     outcome = run(search, molecule.surface)
-    reacted = not np.array_equal(graph(start), graph(outcome.point))
-    change = (
-        f"bonds changed between {reports.change_in_words(start, outcome.point)}" if reacted else ""
-    )
-    return reports.minimum_result(molecule, outcome, change)
+    change = reports.bonds_in_words(start, outcome.point)
+    return reports.minimum_result(molecule, outcome, change and f"bonds changed ({change})")
 
 
 def neb(

@@ -12,6 +12,7 @@ from pyccreact.search.stepping import ENERGY_NOISE, Leash, Memory, Outcome, out_
 from pyccreact.search.surface import Point
 
 DENSE_ATOMS = 150  # above this, no matrix of size 3N is formed
+_HESSIAN_ATOMS = 40  # above this, a dimer finds the softest mode for less than a Hessian costs
 _FLAT = -2e-3  # a curvature in the frame above this is not told from zero
 _ESCAPES = 5
 
@@ -96,19 +97,19 @@ def minimise(
 def _way_down(point: Point, fixed: Bools | None, rough: bool) -> Search[Point | None]:
     """A lower point along a direction of negative curvature, if there is one."""
     frame = _frame_at(point, fixed)
-    if isinstance(frame, Frame):
+    if isinstance(frame, Frame) and len(point.numbers) <= _HESSIAN_ATOMS:
         hessian = yield from hessian_at(point, rough=rough)
         values, vectors = np.linalg.eigh(frame.curvature(np.nan_to_num(hessian), point.forces))
         curvature, axis = values[0], vectors[:, 0]
+        if rough and curvature < _FLAT:
+            curvature, axis = yield from softest_mode(point, frame, axis, max_rotations=4)
     else:
         noise = frame.gradient(np.random.default_rng(0).normal(size=point.positions.shape))
         curvature, axis = yield from softest_mode(point, frame, noise, max_rotations=60)
     if curvature > _FLAT:
         return None
-    if rough:
-        curvature, axis = yield from softest_mode(point, frame, axis, max_rotations=4)
     axis = np.copysign(1, -axis @ frame.gradient(point.forces)) * axis
-    for length in (0.4, 0.15, 0.05) if curvature < _FLAT else ():
+    for length in (0.4, 0.15, 0.05):
         trial = yield from point_at(point.numbers, frame.moved(frame.limited(axis, length)))
         if trial.energy < point.energy - ENERGY_NOISE / 2:
             return trial

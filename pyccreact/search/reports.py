@@ -23,15 +23,19 @@ def name(point: Point) -> str:
     return condensed_formula(point.numbers, graph(point))
 
 
+def bonds_in_words(first: Point, last: Point) -> str:
+    """The bonds made and broken; empty if there are none."""
+    made, broken = changes = bond_changes(graph(first), graph(last))
+    if not any(changes):
+        return ""
+    return f"made: {bond_labels(first.numbers, made)}; broken: {bond_labels(first.numbers, broken)}"
+
+
 def change_in_words(first: Point, last: Point) -> str:
     """The two species, and the bonds made and broken between them."""
-    made, broken = bond_changes(graph(first), graph(last))
-    if not made and not broken:
-        return f"two forms of {name(first)} (no bond is made or broken: a rotation or an inversion)"
-    return (
-        f"{name(first)} and {name(last)} (made: {bond_labels(first.numbers, made)}; "
-        f"broken: {bond_labels(first.numbers, broken)})"
-    )
+    if bonds := bonds_in_words(first, last):
+        return f"{name(first)} and {name(last)} ({bonds})"
+    return f"two forms of {name(first)} (no bond is made or broken: a rotation or an inversion)"
 
 
 def _point_fields(molecule: Molecule, outcome: Outcome) -> dict[str, Any]:

@@ -130,4 +130,4 @@ class PhysicalInvariants:
         strided[1].flags.writeable = False
         expected = surface.evaluate(numbers, positions, offsets)
         for found, plain in zip(surface.evaluate(*strided), expected, strict=True):
-            assert_array_equal(found, plain)
+            assert_close(found, plain, 0 if surface.bitwise else 1e-3 * surface.rounding)

@@ -7,9 +7,9 @@ from ase import Atoms
 from ase.build import molecule
 from hypothesis import settings
 from hypothesis import strategies as st
-from pyccreact.training.network import random_weights
 
 from pyccreact.potential.config import ELEMENTS, NetworkConfig
+from pyccreact.potential.weights import Weights
 
 KINDS = {
     "hip-hop": NetworkConfig(n_features=32, n_atom_layers=1),
@@ -31,6 +31,15 @@ CONFIGS = st.sampled_from([("hip-hop", 3), ("hip-nn-ts", 2)]).flatmap(
         cutoff=st.floats(5, 7),
     )
 )
+
+
+def random_weights(config, n_members, seed):
+    """No tensor is zero or uniform, as some are before training, so each one is put to the test."""
+    rng, tensors = np.random.default_rng(seed), {}
+    for name, shape in config.tensor_shapes().items():
+        inputs = np.prod(shape[:-1]) if name.endswith("mixing") else config.n_features
+        tensors[name] = rng.normal(0, inputs**-0.5, (n_members, *shape)).astype(np.float32)
+    return Weights(config=config, tensors=tensors, atomic_energies=(-13.6, -1029, -1484, -2041))
 
 
 @cache

@@ -1,12 +1,14 @@
 """The engine and the torch model share no code, and must give the same numbers."""
 
 import numpy as np
+import pytest
 import torch
 from hypothesis import example, given, settings
-from pyccreact.training.network import Network, random_weights
+from pyccreact.training.network import Network
 
 from pyccreact import _cpu
 from pyccreact.potential.config import NetworkConfig
+from tests.potential.physics import PhysicalInvariants, Surface
 from tests.potential.samples import (
     CONFIGS,
     SEEDED,
@@ -15,9 +17,17 @@ from tests.potential.samples import (
     cloud,
     ensemble,
     packed,
+    random_weights,
 )
 
 LARGEST = {"n_features": 256, "n_sensitivities": 32, "n_interactions": 2, "n_atom_layers": 8}
+
+
+class TestTorch(PhysicalInvariants):
+    @pytest.fixture
+    def surface(self, kind):
+        network = Network.from_weights(ensemble(kind), 0, dtype=torch.float64)
+        return Surface(ensemble(kind), network.predict, "float64", bitwise=False)
 
 
 def torch_members(weights, batch):

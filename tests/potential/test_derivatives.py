@@ -5,7 +5,6 @@ import pytest
 from ase import Atoms
 from ase.build import molecule
 from hypothesis import given, settings
-from pyccreact.training.network import random_weights
 from scipy.spatial.transform import Rotation
 
 from pyccreact import _cpu
@@ -18,6 +17,7 @@ from tests.potential.samples import (
     cloud,
     ensemble,
     packed,
+    random_weights,
 )
 
 STEP = 1e-5

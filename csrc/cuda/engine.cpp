@@ -9,7 +9,7 @@
 namespace ccreact::cuda {
 namespace {
 
-// Device memory for one group, unless the card has less. A larger group is no faster.
+// Device memory for one group, unless the card has less: 7,000 atoms of the shipped ensemble.
 constexpr size_t kGroupBytes = size_t(1) << 30;
 
 int attribute(cudaDeviceAttr which, int device) {

@@ -37,8 +37,8 @@ def create_engine(weights: Weights, *, device: str, dtype: str) -> "Engine":
         module = import_module("pyccreact._cuda")
     except ModuleNotFoundError:
         raise DeviceError(
-            "pyccreact was installed without its CUDA kernels; reinstall it with nvcc on the PATH, "
-            "on a machine with an NVIDIA driver, or use the device 'cpu'"
+            "pyccreact was installed without its CUDA kernels; reinstall it with nvcc 12 or later "
+            "on the PATH, or use the device 'cpu'"
         ) from None
     index = int(device.partition(":")[2] or 0)
     if index > _MAX_INDEX:

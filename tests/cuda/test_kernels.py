@@ -7,7 +7,6 @@ import pytest
 from ase.build import molecule
 from hypothesis import example, given
 from numpy.testing import assert_allclose, assert_array_equal
-from pyccreact.training.network import random_weights
 
 from pyccreact import optimize
 from pyccreact.errors import StructureError
@@ -23,6 +22,7 @@ from tests.potential.samples import (
     cloud,
     ensemble,
     packed,
+    random_weights,
 )
 
 pytestmark = pytest.mark.usefixtures("where")

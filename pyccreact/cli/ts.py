@@ -49,7 +49,8 @@ def command(
     inputs = [*files, guess] if guess else files
     destination = reserve(output, inputs=inputs, ending="ts", force=force, companions=["_path"])
     result = find_ts(*given, model=choice.load(), **settings)
-    saddles = [searches.stationary_frame(saddle) for saddle in result.steps or [result]]
+    steps = result.steps or [result]
+    saddles = [searches.stationary_frame(step, barrierless=step.barrierless) for step in steps]
     path = searches.path_frames(result.path) if result.path else []
     written, written_path = destination.save(saddles, path)
     if as_json:
@@ -66,9 +67,13 @@ def command(
 
 def _fields(result: TransitionState) -> dict[str, object]:
     frequency, relative = result.imaginary_frequency, printing.relative_energy
+    status = searches.status_fields(result)
+    if result.barrierless:
+        status |= {"Converged": None, "Barrierless": "yes: the structure written is not a saddle"}
+    else:
+        status["Connects the ends"] = printing.yes_no(result.connects)
     return {
-        **searches.status_fields(result),
-        "Connects the ends": printing.yes_no(result.connects),
+        **status,
         "Energy": printing.total_energy(result.energy, result.energy_std),
         "Imaginary mode": f"{frequency:.0f}i cm⁻¹" if math.isfinite(frequency) else None,
         "Barrier": relative(result.barrier, result.barrier_std),

@@ -40,7 +40,8 @@ def assert_agrees(weights, batch):
     found = Potential(weights, device="cuda").evaluate_packed(*batch)
     expected = Potential(weights, dtype="float64").evaluate_packed(*batch)
     errors = (found.member_energies - expected.member_energies) / np.diff(batch[2])[:, None]
-    assert_close(errors, 0, 1e-4)
+    # Rounding grows with the outputs, which are large in a deep random network.
+    assert_close(errors, 0, max(1e-4, 1e-5 * np.abs(expected.forces).max()))
     assert_close(found.forces, expected.forces, 1e-4)
     assert_close(found.forces_std, expected.forces_std, 1e-4)
     assert_array_equal(found.extrapolating, expected.extrapolating)

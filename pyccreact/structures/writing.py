@@ -83,7 +83,7 @@ def _format_value(value: Any) -> str:
     if isinstance(value, str | os.PathLike):
         text = str(value)
         if text.isprintable() and not text.startswith("_JSON ") and parse_value(text) is text:
-            return text
+            return str(value)
     if isinstance(value, bool | np.bool_):
         return "T" if value else "F"
     if isinstance(value, int | float | np.number):

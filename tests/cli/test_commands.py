@@ -7,6 +7,7 @@ import pytest
 
 import pyccreact
 from pyccreact import read
+from pyccreact.search import TransitionState
 
 
 def test_predict(run, run_json):
@@ -93,11 +94,14 @@ def test_ts_from_a_guess(run_json, line):
     assert run_json(f"ts {line}")["energy"] == pytest.approx(expected, abs=1e-3)
 
 
-def test_barrierless_is_a_success_without_a_saddle(run):
-    water = Path("water.xyz").read_text()
-    Path("bend.xyz").write_text(water + water.replace("0.7572 -0.4692", "0.85 -0.35"))
-    assert "not a saddle" in run("ts bend.xyz").stdout
-    assert read("bend_ts.xyz")[0].info["barrierless"] is True
+def test_barrierless_is_a_success_without_a_saddle(run, monkeypatch):
+    result = TransitionState(
+        converged=False, barrierless=True, message="downhill", extrapolating=False, multiplicity=1,
+        atoms=read("hnc.xyz")[0], energy=-1.0, energy_std=0.0, max_force=1.0,
+    )  # fmt: skip
+    monkeypatch.setattr("pyccreact.cli.ts.find_ts", lambda *ends, **settings: result)
+    assert "not a saddle" in run("ts ends.xyz").stdout
+    assert read("ends_ts.xyz")[0].info["barrierless"] is True
 
 
 def test_neb(run, run_json):

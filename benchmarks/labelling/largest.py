@@ -16,7 +16,7 @@ from rdkit.Chem import AllChem
 
 from dataset_builder import label
 
-NAME, SMILES, BUDGET_GB = "diethylamine", "CCNCC", 13.0
+NAME, SMILES, BUDGET_GB = "diethylamine", "CCNCC", 13.5
 
 
 def geometry() -> Atoms:

@@ -14,6 +14,7 @@ __version__ = "0.1.0"
 if TYPE_CHECKING:
     from pyccreact.errors import InputError as InputError
     from pyccreact.kinetics import vibrations as vibrations
+    from pyccreact.potential import ExtrapolationWarning as ExtrapolationWarning
     from pyccreact.potential import Potential as Potential
     from pyccreact.potential import load as load
     from pyccreact.potential import predict as predict
@@ -22,10 +23,14 @@ if TYPE_CHECKING:
     from pyccreact.search import neb as neb
     from pyccreact.search import optimize as optimize
     from pyccreact.structures import read as read
+    from pyccreact.training.evaluation import evaluate as evaluate
+    from pyccreact.training.trainer import train as train
 
 _HOMES = {
+    "ExtrapolationWarning": "potential",
     "InputError": "errors",
     "Potential": "potential",
+    "evaluate": "training.evaluation",
     "find_ts": "search",
     "irc": "search",
     "load": "potential",
@@ -33,9 +38,10 @@ _HOMES = {
     "optimize": "search",
     "predict": "potential",
     "read": "structures",
+    "train": "training.trainer",
     "vibrations": "kinetics",
 }
-__all__ = list(_HOMES)
+__all__ = [name for name in _HOMES if name != "train"]  # train needs torch
 
 
 def __getattr__(name: str) -> Any:
@@ -45,4 +51,4 @@ def __getattr__(name: str) -> Any:
 
 
 def __dir__() -> list[str]:
-    return sorted([*globals(), *_HOMES])
+    return sorted([*globals(), *__all__])

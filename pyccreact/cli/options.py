@@ -57,6 +57,9 @@ frame_option = click.option(
     metavar="INDEX",
     help="Use only this frame of each file: 0 is the first, -1 the last. May be repeated.",
 )
+threads_option = click.option(
+    "--threads", type=click.IntRange(min=1), help="CPU threads.  [default: OMP_NUM_THREADS, or all]"
+)
 mapping_option = click.option(
     "--map-atoms/--no-map-atoms",
     default=True,
@@ -69,11 +72,7 @@ def model_options(callback: Callback) -> Callback:
 
     @click.option("--model", default="ccreact", help="A name, a folder, or hf:owner/repo@tag.")
     @click.option("--device", default="cpu", help="cpu, cuda or cuda:N.")
-    @click.option(
-        "--threads",
-        type=click.IntRange(min=1),
-        help="CPU threads.  [default: OMP_NUM_THREADS, or all]",
-    )
+    @threads_option
     @click.option("--dtype", type=click.Choice(["float32", "float64"]), default="float32")
     @functools.wraps(callback)
     def wrapper(model: str, device: str, threads: int | None, dtype: str, **others: Any) -> None:

@@ -11,12 +11,16 @@ import numpy as np
 from pyccreact.arrays import Floats, Ints
 from pyccreact.search.driver import Search, points_at
 from pyccreact.search.frame import Frame
+from pyccreact.search.interpolation import interpolate
 from pyccreact.search.profile import Profile
 from pyccreact.search.stepping import FAILED, OUTSIDE, Memory, out_of_steps
 from pyccreact.search.surface import Point, largest
+from pyccreact.structures.bonds import bond_graph
 
 NO_BARRIER = 0.05  # eV; a lower hump is within the error of any model
 _MAX_STEP = 0.5
+_KINK_SPRING = 0.3
+_ROUGH_STEPS, _ROUGH_FMAX = 30, 0.3
 _PATIENCE = 60  # steps that a band may spend with an image outside the training data
 _CLIMB_FROM = 4  # steps
 
@@ -40,12 +44,24 @@ class Chain:
     def positions(self) -> Floats:
         return np.array([point.positions for point in self.points])
 
-    def guesses(self) -> list[tuple[Floats, Floats]]:
-        """Positions and a direction near each peak, highest first."""
+    @property
+    def height(self) -> float:
+        """The highest energy; infinite if a calculator failed on an image."""
+        return float(np.nan_to_num(self.energies.max(), nan=np.inf))
+
+    def guesses(self, reactive: bool = False) -> list[tuple[Floats, Floats]]:
+        """Positions and a direction near each peak, highest first.
+
+        If `reactive`, lesser peaks around which no bond changes are left out.
+        """
         energies, positions, found = self.energies, self.positions, {}
         for place in self.profile.peaks(least=0.005):
             image = int(place)
             share = place - image
+            around = positions[max(image - 2, 0) : image + 4]
+            graphs = {bond_graph(self.points[0].numbers, x).tobytes() for x in around}
+            if reactive and found and len(graphs) == 1:
+                continue
             higher = image + int(energies[image + 1] > energies[image])
             if 0 < higher < len(energies) - 1 and energies[higher - 1 : higher + 2].argmax() == 1:
                 found[float(higher)] = positions[higher], self.tangents[higher]
@@ -70,6 +86,8 @@ class _Nudge:
         gradients = self.frame.gradient(forces)
         slopes = np.einsum("ki,ki->k", gradients, self.tangents)
         across = gradients - slopes[:, None] * self.tangents
+        highest = np.arange(len(points)) == energies.argmax()
+        across -= ~highest[:, None] * _kink_pulls(ahead, behind, self.tangents)
         springs = np.pad(_spring_pulls(gaps, energies), 1)
         # A tangent that follows the image stiffens it by the slope over the gap.
         stiffness = 1 + np.abs(slopes) / np.pad((gaps[1:] + gaps[:-1]) / 2, 1, constant_values=1)
@@ -112,6 +130,23 @@ def _spring_pulls(gaps: Floats, energies: Floats) -> Floats:
     heights = np.maximum(energies[1:], energies[:-1]) - energies.min()
     stiffness = 1 + heights / (heights.max() + 0.05)
     return np.asarray(np.diff(stiffness * gaps) / (stiffness[1:] + stiffness[:-1]))
+
+
+def _kink_pulls(ahead: Floats, behind: Floats, tangents: Floats) -> Floats:
+    """Springs across the path, which act only where it turns sharply, as it can on flat ground."""
+    cosines = np.clip(np.einsum("ki,ki->k", _unit(ahead), _unit(behind)), 0, 1)
+    pulls = (ahead - behind) / 2
+    pulls -= np.einsum("ki,ki->k", pulls, tangents)[:, None] * tangents
+    return np.asarray(_KINK_SPRING * np.cos(np.pi / 2 * cosines)[:, None] ** 2 * pulls)
+
+
+def rough_band(
+    numbers: Ints, first: Floats, last: Floats, *, n_images: int, max_steps: int, seed: int = 0
+) -> Search[Chain]:
+    """A cheap, loosely relaxed band. Each higher `seed` starts from a path bent further."""
+    path = interpolate(numbers, first, last, n_images, seed=seed, bend=0.1 + 0.15 * seed)
+    steps = min(_ROUGH_STEPS, max_steps)
+    return relax_band(numbers, path, fmax=_ROUGH_FMAX, max_steps=steps, rough=True)
 
 
 def relax_band(

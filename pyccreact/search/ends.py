@@ -20,6 +20,7 @@ from pyccreact.structures.mapping import AtomMapper, element_order, isomorphism
 END_STEPS = 500
 SAME_GEOMETRY = 0.1  # Å, for the worst atom
 _MAX_DEGENERATE_CHANGES = 6
+_MAX_MECHANISMS = 4
 
 
 def graph(point: Point) -> Bools:
@@ -39,8 +40,8 @@ class Reaction:
     molecule: Molecule
     product: Floats  # (N, 3)
     mapping: Ints  # (N,), into the product as given
-    rivals: list[Ints]  # into `product`: other mechanisms that change as few bonds
-    as_given: bool  # the caller's order was such a mechanism, and so comes first
+    rivals: list[Ints]  # orders of `product` with an equal claim, its own first
+    fallbacks: list[Ints]  # other mechanisms than the caller's that change as few bonds
 
     @property
     def numbers(self) -> Ints:
@@ -80,36 +81,37 @@ def checked_reaction(reactant: Atoms, product: Atoms, model: Model, map_atoms: b
         raise StructureError("the two ends list their elements in different orders")
     order = element_order(numbers, product.numbers)
     positions = product.positions[order]
-    mappings: list[Ints] = [np.arange(len(numbers))]
-    as_given = True
+    raced: list[Ints] = [np.arange(len(numbers))]
+    spare: list[Ints] = []
     if map_atoms:
-        mappings, as_given = _mappings(numbers, reactant.positions, positions, in_order)
-    best = mappings[0]
+        raced, spare = _mappings(numbers, reactant.positions, positions, in_order)
+    best = raced[0]
     if separation(positions[best], reactant.positions) < SAME_GEOMETRY / 10:
         raise StructureError("the reactant and the product are identical: there is no path to find")
-    rivals: list[Ints] = [np.argsort(best)[mapping] for mapping in mappings[1:]]
-    return Reaction(molecule, positions[best], order[best], rivals, as_given)
+    undo = np.argsort(best)
+    rivals: list[Ints] = [undo[mapping] for mapping in raced]
+    fallbacks: list[Ints] = [undo[mapping] for mapping in spare]
+    return Reaction(molecule, positions[best], order[best], rivals, fallbacks)
 
 
 def _mappings(
     numbers: Ints, first: Floats, last: Floats, in_order: bool
-) -> tuple[list[Ints], bool]:
-    """The mappings to try, and whether the first one has the mechanism of the given order."""
+) -> tuple[list[Ints], list[Ints]]:
+    """The mappings to race, best first, and those to fall back on."""
     mapper, given = AtomMapper(numbers, first, last), np.arange(len(numbers))
-    best = mapper.best()
-    if not in_order:
-        return best, False
-    fewest, changes, tidy = mapper.changes(best[0]), mapper.changes(given), mapper.tidied(given)
-    if fewest == 0 and changes <= _MAX_DEGENERATE_CHANGES:
+    best, tidy = mapper.best()[:_MAX_MECHANISMS], mapper.tidied(given)
+    fewest, changes = mapper.changes(best[0]), mapper.changes(given)
+    if in_order and fewest == 0 and changes <= _MAX_DEGENERATE_CHANGES:
         # Only the order tells an exchange, inversion or rotation from no reaction at all.
         copy = min(separation(last[m], first) for m in (best[0], tidy)) < SAME_GEOMETRY
         if copy or mapper.changes(tidy):
-            return [given], True
-    if mapper.changes(tidy) > fewest:
-        return best, False
-    others = [m for m in best if mapper.mechanism(m) != mapper.mechanism(tidy)]
-    as_is = [given] if changes == fewest and (tidy != given).any() else []
-    return [tidy, *as_is, *others], True
+            return [given], []
+    if not in_order or mapper.changes(tidy) > fewest:
+        return [*best, *mapper.twins(best[0])], []
+    raced = [tidy, *mapper.twins(tidy)]
+    if changes == fewest > 0 and not any(np.array_equal(given, mapping) for mapping in raced):
+        raced.append(given)
+    return raced, [m for m in best if mapper.mechanism(m) != mapper.mechanism(tidy)]
 
 
 def relaxed_ends(

@@ -11,7 +11,7 @@ import numpy as np
 
 from pyccreact.arrays import Bools, Floats, Ints
 from pyccreact.search.surface import largest
-from pyccreact.structures.alignment import cross_matrices, rigid_motions
+from pyccreact.structures.alignment import cross_matrices, nearest_rotations, rigid_motions
 from pyccreact.structures.bonds import bond_lengths
 
 STRETCH, STRETCH_DECAY = 25.0, 3.4  # eV/Å² at a single bond's length; per such length
@@ -61,7 +61,7 @@ class Frame(FlatFrame):
         others = 1 - np.eye(len(numbers))
         stretch = STRETCH * np.exp(-STRETCH_DECAY * strain) * others
         bend = _BEND * np.exp(-_BEND_DECAY * strain) * others
-        self._stiffness = stretch + bend
+        self._stiffness, self._bend = stretch + bend, bend
         metric = _spring_matrix(self._units, stretch, bend) - _turning_relief(vectors, bend) / 2
         metric += FLOOR * np.eye(metric.shape[-1])
         self._internal = _internal_projector(positions) if fixed is None else _free(fixed)
@@ -93,9 +93,14 @@ class Frame(FlatFrame):
         return positions
 
     def step_to(self, positions: Floats) -> Floats:
-        """The inverse of `moved`, to second order."""
-        chord = positions - self.positions
-        return self.step_along(chord) + self._misfit(positions, self._linear_lengths(chord))
+        """The step that sets out towards `positions`, even if groups turn far on the way."""
+        here, there = _pair_vectors(self.positions), _pair_vectors(positions)
+        turns = nearest_rotations((self._bend[..., None] * there).mT @ here)
+        bends = self._bend[..., None] * (there @ turns - here) / 2
+        tension = (self._stiffness - self._bend) * (_pair_lengths(there) - self._lengths)
+        pulls = np.einsum("...ij,...ijc->...ic", tension, self._units)
+        pulls += np.einsum("...ijc->...ic", bends - bends.swapaxes(-2, -3))
+        return self.gradient(pulls - FLOOR * (positions - self.positions))
 
     def curvature(self, hessian: Floats, forces: Floats) -> Floats:
         """A Cartesian Hessian (3N, 3N) in this frame, along its bent steps; 1 for idle motions."""

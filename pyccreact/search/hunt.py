@@ -6,10 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from pyccreact.arrays import Floats, Ints
-from pyccreact.search.band import NO_BARRIER, Chain, relax_band
-from pyccreact.search.driver import Search, point_at
+from pyccreact.search.band import NO_BARRIER, Chain, relax_band, rough_band
+from pyccreact.search.driver import Search, point_at, together
 from pyccreact.search.ends import Reaction, has_fragments
-from pyccreact.search.interpolation import interpolate
 from pyccreact.search.saddle import Method, Saddle, find_saddle
 from pyccreact.search.steps import Network, Step, summit, traced
 from pyccreact.search.surface import Point
@@ -17,10 +16,8 @@ from pyccreact.structures.alignment import placed_ends, separation
 from pyccreact.structures.mapping import AtomMapper
 
 _IMAGES = 11
-_BAND_STEPS = 30
-_BAND_FMAX = 0.3
 _MAX_PEAKS = 3  # refined per band
-_MAX_RIVALS = 3
+_DETOUR_RETRIES = 2  # further bands, once a route of several steps is known
 _RETRIES = 4
 _DETOUR_GAIN = 0.5  # eV by which a route of several steps must undercut a single saddle
 
@@ -50,6 +47,7 @@ class Hunt:
         self.steps: list[Step] = []
         self.failures: list[Saddle] = []
         self.chain: Chain | None = None  # the last band between the two ends
+        self.mapping = reaction.mapping  # that of its last image
         self.barrierless = False
 
     def route(self) -> list[Step]:
@@ -64,17 +62,20 @@ class Hunt:
     def search(self) -> Search[None]:
         """Try routes until one saddle joins the ends, or until none is left."""
         first, last = self.network.species[:2]
-        racing = 0 if self._reaction.as_given else len(self._reaction.rivals[:_MAX_RIVALS])
-        for attempt, (order, seed) in enumerate(self._plans()):
-            self.chain = yield from self._band(first.positions, last.positions[order], seed)
-            if has_fragments(first, last) and (yield from self._is_barrierless(self.chain)):
-                return
-            yield from self._try_peaks(self.chain)
-            if not self.route():
-                yield from self._bridge()
-            # A route of several steps earns two more attempts at a single saddle.
-            if (route := self.route()) and attempt >= racing + 2 * (len(route) > 1):
-                return
+        detours = 0
+        for orders, seed in self._rounds():
+            bands = [self._band(first.positions, last.positions[order], seed) for order in orders]
+            chains = yield from together(bands)
+            for chain, order in sorted(zip(chains, orders, strict=True), key=lambda c: c[0].height):
+                self.chain, self.mapping = chain, self._reaction.mapping[order]
+                if has_fragments(first, last) and (yield from self._is_barrierless(chain)):
+                    return
+                yield from self._try_peaks(chain)
+                if not self.route():
+                    yield from self._bridge()
+                detours += len(self.route()) > 1
+                if len(self.route()) == 1 or detours > _DETOUR_RETRIES:
+                    return
 
     def try_guess(self, positions: Floats, direction: Floats | None = None) -> Search[None]:
         """Refine a guess, and follow the saddle down unless it is already known."""
@@ -87,19 +88,18 @@ class Hunt:
             if not step.problem:
                 self.network.add(step)
 
-    def _plans(self) -> Iterator[tuple[Ints, int]]:
-        """The product's order, and the seed of the first path, for each attempt."""
-        orders = [np.arange(len(self._numbers)), *self._reaction.rivals[:_MAX_RIVALS]]
-        for order in orders:
-            yield order, 0
+    def _rounds(self) -> Iterator[tuple[list[Ints], int]]:
+        """For each round, the orders of the product that race, and the seed of their paths."""
+        orders = self._reaction.rivals
+        yield orders, 0
+        yield self._reaction.fallbacks, 0
         for seed in range(1, _RETRIES + 1):
-            yield orders[(seed - 1) % len(orders)], seed
+            yield [orders[(seed - 1) % len(orders)]], seed
 
     def _band(self, first: Floats, last: Floats, seed: int) -> Search[Chain]:
         ends = placed_ends(self._numbers, first, last)
-        path = interpolate(self._numbers, *ends, _IMAGES, seed=seed, bend=0.1 + 0.15 * seed)
-        steps = min(_BAND_STEPS, self._how.max_steps)
-        return relax_band(self._numbers, path, fmax=_BAND_FMAX, max_steps=steps, rough=True)
+        steps = self._how.max_steps
+        return rough_band(self._numbers, *ends, n_images=_IMAGES, max_steps=steps, seed=seed)
 
     def _is_barrierless(self, rough: Chain) -> Search[bool]:
         """If a rough band is nearly smooth, converge it on the whole ensemble to be sure."""
@@ -114,7 +114,7 @@ class Hunt:
         return self.barrierless
 
     def _try_peaks(self, chain: Chain, zoom: bool = True) -> Search[None]:
-        for positions, direction in chain.guesses()[:_MAX_PEAKS]:
+        for positions, direction in chain.guesses(self._reaction.changes_bonds)[:_MAX_PEAKS]:
             yield from self.try_guess(positions, direction)
             if len(self.route()) == 1:
                 return

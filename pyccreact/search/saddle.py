@@ -9,7 +9,7 @@ from pyccreact.arrays import Floats
 from pyccreact.search.dimer import dimer
 from pyccreact.search.driver import Search, hessian_at, point_at
 from pyccreact.search.modes import normal_modes
-from pyccreact.search.stepping import Leash, Outcome, Quadratic, out_of_steps
+from pyccreact.search.stepping import FAILED, Leash, Outcome, Quadratic, out_of_steps
 from pyccreact.search.surface import Point
 from pyccreact.structures.bonds import bond_lengths, distances, fragments
 
@@ -33,10 +33,10 @@ class Saddle(Outcome):
 
 
 def follow_mode(
-    local: Quadratic, direction: Floats | None, *, fmax: float, max_steps: int
+    local: Quadratic, direction: Floats, *, fmax: float, max_steps: int
 ) -> Search[Outcome]:
-    """Trust-region eigenvector following, up the mode nearest `direction` or else the softest."""
-    axis = None if direction is None else local.frame.step_along(direction)
+    """Trust-region eigenvector following, up the mode nearest `direction`."""
+    axis = local.frame.step_along(direction)
     leash, limit = Leash(), _MAX_STEP / 2
     for n_steps in range(max_steps + 1):
         point = local.point
@@ -64,13 +64,10 @@ def follow_mode(
     return Outcome(local.point, max_steps, out_of_steps(max_steps, local.point.max_force))
 
 
-def _saddle_step(local: Quadratic, axis: Floats | None, limit: float) -> tuple[Floats, Floats]:
+def _saddle_step(local: Quadratic, axis: Floats, limit: float) -> tuple[Floats, Floats]:
     """A damped Newton step that climbs one mode and descends the rest; also that mode."""
     values, vectors = np.linalg.eigh(local.curvature)
-    climbed = 0
-    if axis is not None:
-        overlaps = np.abs(axis @ vectors) / np.linalg.norm(axis)
-        climbed = int(np.argmax(overlaps * np.where(values < 0, 1.0, 0.4)))
+    climbed = int(np.argmax(np.abs(axis @ vectors) * np.where(values < 0, 1.0, 0.4)))
     pulls = -local.gradient @ vectors
     pulls[climbed] *= -1
     steps = pulls / (np.abs(values) + np.geomspace(1e-3, 100, 48)[:, None])
@@ -94,6 +91,8 @@ def find_saddle(
     """Refine `point` until the forces are small and exactly one mode is imaginary."""
     if len(point.numbers) < 3:
         return Saddle(point, 0, "there is no saddle: an atom or a diatomic cannot rearrange")
+    if np.isnan(point.energy):
+        return Saddle(point, 0, FAILED)
     n_steps, hessian = 0, None
     for _ in range(_ATTEMPTS):
         steps_left = max_steps - n_steps
@@ -103,6 +102,9 @@ def find_saddle(
             local = Quadratic(point, hessian)
             if hessian is None:
                 yield from local.refresh(rough=True)
+            if direction is None:
+                stiffness = local.frame.cartesian(local.curvature)
+                direction = normal_modes(stiffness, point.positions, masses)[1][0]
             outcome = yield from follow_mode(local, direction, fmax=fmax, max_steps=steps_left)
         point, n_steps = outcome.point, n_steps + outcome.n_steps
         if outcome.problem:

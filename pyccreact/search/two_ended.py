@@ -6,8 +6,8 @@ import numpy as np
 
 from pyccreact.arrays import Floats, Ints
 from pyccreact.search import reports
-from pyccreact.search.band import NO_BARRIER, Chain, relax_band
-from pyccreact.search.driver import Search
+from pyccreact.search.band import NO_BARRIER, Chain, relax_band, rough_band
+from pyccreact.search.driver import Search, together
 from pyccreact.search.ends import (
     SAME_GEOMETRY,
     Reaction,
@@ -18,7 +18,7 @@ from pyccreact.search.ends import (
     renumbered,
 )
 from pyccreact.search.hunt import Hunt, Refinement
-from pyccreact.search.interpolation import interpolate
+from pyccreact.search.molecule import Molecule
 from pyccreact.search.results import Band, TransitionState
 from pyccreact.search.saddle import Saddle
 from pyccreact.search.stepping import Outcome
@@ -38,12 +38,21 @@ def band_search(
     ends = yield from relaxed_ends(
         numbers, *_within_reach(numbers, *given), fmax=min(fmax, IRC_FMAX)
     )
-    path = interpolate(numbers, ends[0].point.positions, ends[1].point.positions, n_images)
     problem = end_problem(reaction.molecule, ends) or _collapse(reaction, ends)
     steps = 0 if problem else max_steps
+    first, last = (end.point.positions for end in ends)
+    rivals = yield from together(
+        [
+            rough_band(numbers, first, last[order], n_images=n_images, max_steps=steps)
+            for order in reaction.rivals
+        ]
+    )
+    best = int(np.argmin([rival.height for rival in rivals]))
+    path, order = rivals[best].positions, reaction.rivals[best]
     chain = yield from relax_band(numbers, path, fmax=fmax, max_steps=steps, climb=climb)
-    problem = problem or chain.problem or _unrelaxed(ends)
-    return _band_result(reaction, replace(chain, problem=problem), _remarks(reaction, ends))
+    chain = replace(chain, problem=problem or chain.problem or _unrelaxed(ends))
+    band = _band_result(reaction.molecule, chain, reaction.mapping[order])
+    return replace(band, message=_with_remarks(band, reaction, ends))
 
 
 def _within_reach(numbers: Ints, first: Floats, last: Floats) -> tuple[Floats, Floats]:
@@ -56,24 +65,24 @@ def _within_reach(numbers: Ints, first: Floats, last: Floats) -> tuple[Floats, F
     return ends[0], ends[1]
 
 
-def _band_result(reaction: Reaction, chain: Chain, remarks: list[str]) -> Band:
+def _band_result(molecule: Molecule, chain: Chain, mapping: Ints) -> Band:
     first, last = chain.points[0], chain.points[-1]
     top = chain.points[int(chain.energies.argmax())]
     least = NO_BARRIER if has_fragments(first, last) else 1e-3
     barrierless = not chain.problem and chain.profile.hump < least
     message = chain.problem or f"converged between {reports.change_in_words(first, last)}"
     if barrierless:
-        remarks = ["the path is barrierless: it has no maximum between the ends", *remarks]
+        message += "; the path is barrierless: it has no maximum between the ends"
     elif not chain.problem and (count := len(chain.profile.peaks(least=NO_BARRIER))) > 1:
-        remarks = [f"the path has {count} maxima, which find_ts can resolve", *remarks]
-    fields = reports.path_fields(reaction.molecule, chain.points)
+        message += f"; the path has {count} maxima, which find_ts can resolve"
+    fields = reports.path_fields(molecule, chain.points)
     fields |= reports.difference_fields("barrier", None if fields["extrapolating"] else top, first)
     return Band(
         **fields,
         converged=not chain.problem,
-        message="; ".join([message, *remarks]),
+        message=message,
         barrierless=barrierless,
-        mapping=reaction.mapping,
+        mapping=mapping,
         max_force=chain.max_force,
         n_steps=chain.n_steps,
     )
@@ -93,17 +102,17 @@ def _unrelaxed(ends: list[Outcome]) -> str:
     return next((f"the relaxation of an end: {end.problem}" for end in ends if end.problem), "")
 
 
-def _remarks(reaction: Reaction, ends: list[Outcome]) -> list[str]:
-    """What happened to the ends that the caller would not expect."""
+def _with_remarks(result: Band | TransitionState, reaction: Reaction, ends: list[Outcome]) -> str:
+    """A result's message, and what happened to the ends that the caller would not expect."""
     given = {"reactant": reaction.reactant, "product": reaction.product}
     remarks = [
         f"the given {name} is not a minimum: it relaxes to {reports.name(end.point)}"
         for (name, positions), end in zip(given.items(), ends, strict=True)
         if not np.array_equal(bond_graph(reaction.numbers, positions), graph(end.point))
     ]
-    if (reaction.mapping != np.arange(len(reaction.mapping))).any():
+    if result.mapping is not None and (np.diff(result.mapping) < 0).any():
         remarks.append("the product's atoms were renumbered to match the reactant's")
-    return remarks
+    return "; ".join(filter(None, dict.fromkeys([result.message, _unrelaxed(ends), *remarks])))
 
 
 def saddle_search(
@@ -125,8 +134,7 @@ def saddle_search(
         yield from hunt.search() if guess is None else hunt.try_guess(guess)
         route = hunt.route()
         result = _found(reaction, ends, hunt, route) if route else _missed(reaction, ends, hunt)
-    messages = filter(None, [result.message, _unrelaxed(ends), *_remarks(reaction, ends)])
-    return replace(result, message="; ".join(messages))
+    return replace(result, message=_with_remarks(result, reaction, ends))
 
 
 def _found(
@@ -192,7 +200,7 @@ def _missed(reaction: Reaction, ends: list[Outcome], hunt: Hunt) -> TransitionSt
         if hunt.barrierless:
             problem = f"the path between {wanted} is barrierless: there is no saddle"
         last = Saddle(chain.points[int(chain.energies.argmax())], 0, problem)
-    path = _band_result(reaction, chain, []) if chain else None
+    path = _band_result(molecule, chain, hunt.mapping) if chain else None
     return replace(_no_saddle(reaction, ends, last), barrierless=hunt.barrierless, path=path)
 
 

@@ -13,8 +13,13 @@ def best_rotation(moving: Floats, target: Floats, weights: Floats | None = None)
     """The proper rotation R (3, 3) for which `moving @ R` best fits `target`, both centred."""
     weights = np.ones(len(moving)) if weights is None else weights
     centred = moving - weights @ moving / weights.sum()
-    left, _, right = np.linalg.svd((centred.T * weights) @ target)
-    left[:, -1] *= np.sign(np.linalg.det(left @ right))
+    return nearest_rotations((centred.T * weights) @ target)
+
+
+def nearest_rotations(matrices: Floats) -> Floats:
+    """The proper rotation closest to each of the matrices (..., 3, 3)."""
+    left, _, right = np.linalg.svd(matrices)
+    left[..., -1] *= np.sign(np.linalg.det(left @ right))[..., None]
     return np.asarray(left @ right)
 
 

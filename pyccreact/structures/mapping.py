@@ -12,6 +12,7 @@ from pyccreact.arrays import Bools, Floats, Ints
 from pyccreact.structures.bonds import bond_graph, bond_lengths, distances
 from pyccreact.structures.matching import SkeletonMatcher
 
+_MAX_TWINS = 2
 _MAX_ORDERS = 24  # of one group of interchangeable hydrogens
 
 
@@ -111,6 +112,18 @@ class AtomMapper:
                         mapping, rank = trial, trial_rank
             if rank == before:
                 return mapping
+
+    def twins(self, mapping: Ints) -> list[Ints]:
+        """The same mechanism with the other hydrogen of a CH2 or NH2 leaving, or arriving."""
+        hydrogen = self._numbers == 1
+        bonds = self._bonds[0], self._product_bonds(mapping)
+        moving = (bonds[0] != bonds[1]).any(axis=0)
+        found = []
+        for row in np.vstack(bonds) & hydrogen:
+            if row.sum() == 2 and moving[row].sum() == 1:
+                found.append(mapping.copy())
+                found[-1][row] = mapping[row][::-1]
+        return found[:_MAX_TWINS]
 
     def _hydrogen_groups(self, mapping: Ints) -> list[list[int]]:
         """The hydrogens on one atom at either end, and all those that change partner."""

@@ -1,0 +1,1 @@
+"""Pretraining on the corrected teacher: `python -m dataset_builder.pretraining --help`."""

@@ -1,0 +1,69 @@
+"""A few UCCSD(T)/QZ* labels where AIQM2 is known to fail: atoms, radicals, broken bonds, HCN."""
+
+from collections.abc import Iterator
+from itertools import combinations_with_replacement
+from pathlib import Path
+
+import numpy as np
+from ase import Atoms
+from ase.calculators.singlepoint import SinglePointCalculator
+
+import dataset_builder
+from dataset_builder.sampling import moves
+from dataset_builder.sampling.seeds import Molecule, from_smiles
+from pyccreact.potential.config import ELEMENTS
+from pyccreact.structures import read, write
+from pyccreact.structures.bonds import bond_lengths
+
+PAIR_FACTORS = (0.55, 0.68, 0.8, 0.92, 1.05, 1.25, 1.5, 1.85, 2.3, 3.0)  # of a single bond
+HYDROGEN_FACTORS = (0.55, 0.75, 0.95, 1.2, 1.5, 1.9, 2.4, 3.2, 4.5, 6.0)  # H's radius is small
+HYDRIDES = "O N C [CH3] [NH2] [CH2]".split()
+OTHERS = """
+    [CH]=O O[O] N=O C=O C#C C#[C] N=N C=[N] [N]=N O=C=O O=[N+][O-] N#[N+][O-] C=[CH] C[O] [CH2]O
+    OO C=N C=C N[O] C[NH] N[NH] CO
+""".split()
+
+
+def geometries() -> Iterator[tuple[str, Molecule]]:
+    """Each anchor with its name, the cheapest first."""
+    rng = np.random.default_rng(0)
+    for number in ELEMENTS:
+        yield f"atom-{number}", (np.array([number]), np.zeros((1, 3)))
+    for pair in combinations_with_replacement(ELEMENTS, 2):
+        numbers = np.array(pair)
+        for factor in HYDROGEN_FACTORS if pair == (1, 1) else PAIR_FACTORS:
+            positions = np.outer([0, factor * bond_lengths(numbers)[0, 1]], [0, 0, 1])
+            yield f"pair-{pair[0]}-{pair[1]}-{factor}", (numbers, positions)
+    for angle in (4, 30, 55, 70, 82, 100, 135, 174):  # of H about the middle of C-N
+        turn = np.radians(angle)
+        radius = 1.17 + (0.47 if angle < 90 else 0.41) * np.cos(turn) ** 2
+        half = 0.58 + 0.015 * np.sin(turn)
+        positions = np.array([radius * np.array([np.sin(turn), 0, np.cos(turn)]), [0, 0, half], [0, 0, -half]])
+        yield f"hcn-{angle}", (np.array([1, 6, 7]), positions)
+    for smiles in HYDRIDES:
+        for factor in (1.0, 1.7, 2.2, 3.0) if "[" not in smiles else (1.0, 1.15):
+            molecule = moves.stretched(from_smiles(smiles), factor, rng)
+            yield f"{smiles}-{factor}", moves.shaken(molecule, 200, rng)
+    for smiles in OTHERS:
+        yield smiles, moves.shaken(from_smiles(smiles), 200, rng)
+
+
+def label_anchors(path: Path) -> None:
+    """Add to an extended XYZ file the anchors that it lacks. A rejected one is kept unlabelled."""
+    done = read(path) if path.exists() else []
+    names = {atoms.info["name"] for atoms in done}
+    for name, (numbers, positions) in geometries():
+        if name in names:
+            continue
+        atoms = Atoms(numbers, positions.round(6), info={"name": name})
+        try:
+            label = dataset_builder.label(atoms)
+            result, reason = label.training, label.reason
+        except dataset_builder.LabelError as error:
+            result, reason = None, str(error)
+        if result is None:
+            atoms.info["rejected"] = reason
+        else:
+            atoms.calc = SinglePointCalculator(atoms, energy=result.energy, forces=result.forces)
+        done.append(atoms)
+        write(path, done)

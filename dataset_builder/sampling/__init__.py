@@ -1,0 +1,1 @@
+"""Seed molecules, and the samplers that turn them into training geometries."""

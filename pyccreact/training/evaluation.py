@@ -1,0 +1,79 @@
+"""A model's errors against reference data. Needs no torch."""
+
+import os
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from pyccreact.arrays import Floats
+from pyccreact.potential import Evaluation, Potential, default_model
+from pyccreact.training.data import Data, labelled_frames
+from pyccreact.training.differences import Differences, read_differences
+from pyccreact.training.frames import Frames
+
+SPREAD_QUANTILE, SPREAD_MARGIN = 0.99, 1.5
+
+
+@dataclass(frozen=True)
+class Errors:
+    """Statistics of prediction minus reference."""
+
+    count: int
+    rmse: float
+    mae: float
+    mean: float
+    largest: float
+    within_two_spreads: float  # the share of errors that are at most twice the ensemble's spread
+
+    @classmethod
+    def of(cls, errors: Floats, spreads: Floats) -> Self:
+        sizes = np.abs(errors)
+        figures = np.sqrt(np.mean(sizes**2)), sizes.mean(), errors.mean(), sizes.max()
+        return cls(errors.size, *map(float, figures), float(np.mean(sizes <= 2 * spreads)))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Report:
+    """Errors in eV and eV/Å. What the data do not hold is None."""
+
+    structures: int
+    extrapolating: int  # how many of them the model flags; they count in the errors too
+    energy: Errors | None = None
+    energy_per_atom: Errors | None = None
+    forces: Errors | None = None  # per component
+    differences: Errors | None = None
+
+
+def _run(model: Potential, frames: Frames) -> Evaluation:
+    return model.evaluate_packed(frames.numbers, frames.positions, frames.offsets)
+
+
+def evaluate(data: Data | Differences, *, model: Potential | None = None) -> Report:
+    """Compare a model with labelled structures, or with a CSV table of energy differences."""
+    model = model or default_model()
+    if isinstance(data, str | os.PathLike) and Path(data).suffix.lower() == ".csv":
+        data = read_differences(Path(data))
+    frames = data.frames if isinstance(data, Differences) else labelled_frames(data)
+    result = _run(model, frames)
+    report = Report(structures=len(frames), extrapolating=int(result.extrapolating.sum()))
+    if isinstance(data, Differences):
+        members = data.combine(result.member_energies)
+        errors = members.mean(axis=1) - data.references
+        return replace(report, differences=Errors.of(errors, members.std(axis=1)))
+    errors = result.energies - frames.energies
+    return replace(
+        report,
+        energy=Errors.of(errors, result.energy_std),
+        energy_per_atom=Errors.of(errors / frames.sizes, result.energy_std / frames.sizes),
+        forces=Errors.of(result.forces - frames.forces, result.forces_std),
+    )
+
+
+def calibrate_spread(model: Potential, frames: Frames) -> float | None:
+    """A force spread (eV/Å) that structures like these hardly ever reach; None for one member."""
+    frames = frames.select(np.arange(0, len(frames), len(frames) // 3000 + 1))
+    spreads = np.linalg.norm(_run(model, frames).forces_std, axis=1)
+    largest = np.maximum.reduceat(spreads, frames.offsets[:-1])
+    return float(SPREAD_MARGIN * np.quantile(largest, SPREAD_QUANTILE)) or None

@@ -1,0 +1,1 @@
+"""The active-learning campaign: recipe, store, selection, workers and the loop that joins them."""

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from pyccreact.potential import load as load
     from pyccreact.potential import predict as predict
     from pyccreact.search import find_ts as find_ts
+    from pyccreact.search import grow_string as grow_string
     from pyccreact.search import irc as irc
     from pyccreact.search import neb as neb
     from pyccreact.search import optimize as optimize
@@ -32,6 +33,7 @@ _HOMES = {
     "Potential": "potential",
     "evaluate": "training.evaluation",
     "find_ts": "search",
+    "grow_string": "search",
     "irc": "search",
     "load": "potential",
     "neb": "search",

@@ -13,6 +13,7 @@ from pyccreact.errors import InputError, StructureError
 from pyccreact.search import reports
 from pyccreact.search.driver import Search, point_at, run
 from pyccreact.search.ends import checked_reaction, split_ends
+from pyccreact.search.holds import Pins
 from pyccreact.search.hunt import Refinement
 from pyccreact.search.minimum import minimise
 from pyccreact.search.molecule import Molecule, check_count, check_positive, checked, fixed_atoms
@@ -36,7 +37,7 @@ def optimize(
     check_count("max_steps", max_steps, 0)
     molecule = checked(atoms, model, limit=MAX_RELAXED_ATOMS, pins=True)
     start = _start(molecule)
-    search = minimise(start, fmax=fmax, max_steps=max_steps, fixed=fixed_atoms(atoms))
+    search = minimise(start, fmax=fmax, max_steps=max_steps, hold=Pins(fixed_atoms(atoms)))
     outcome = run(search, molecule.surface)
     change = reports.bonds_in_words(start, outcome.point)
     return reports.minimum_result(molecule, outcome, change and f"bonds changed ({change})")

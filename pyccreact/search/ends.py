@@ -118,10 +118,10 @@ def relaxed_ends(
     numbers: Ints, first: Floats, last: Floats, *, fmax: float
 ) -> Search[list[Outcome]]:
     """Relax two geometries in shared calls."""
-    return together([_relaxed_end(numbers, positions, fmax) for positions in (first, last)])
+    return together([relaxed_end(numbers, positions, fmax) for positions in (first, last)])
 
 
-def _relaxed_end(numbers: Ints, positions: Floats, fmax: float) -> Search[Outcome]:
+def relaxed_end(numbers: Ints, positions: Floats, fmax: float) -> Search[Outcome]:
     """Fragments that snap together when relaxed as given are relaxed far apart instead."""
     pieces = fragments(bond_graph(numbers, positions))
     for geometry in (positions, spread_apart(positions, pieces)):

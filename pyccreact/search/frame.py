@@ -125,6 +125,13 @@ class Frame(FlatFrame):
         return self.gradient(np.einsum("...ij,...ijc->...ic", tension, self._units))
 
 
+def shaken(numbers: Ints, positions: Floats, rng: np.random.Generator, size: float) -> Floats:
+    """Positions (N, 3) after a random step of this length, which breaks any symmetry."""
+    frame = Frame(numbers, positions)
+    step = rng.normal(size=positions.size)
+    return frame.moved(size * step / np.linalg.norm(step))
+
+
 def _flat(vectors: Floats) -> Floats:
     return vectors.reshape(*vectors.shape[:-2], -1)
 

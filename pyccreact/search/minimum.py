@@ -4,44 +4,30 @@ from dataclasses import replace
 
 import numpy as np
 
-from pyccreact.arrays import Bools, Floats
 from pyccreact.search.dimer import softest_mode
 from pyccreact.search.driver import Search, hessian_at, point_at
-from pyccreact.search.frame import FlatFrame, Frame
+from pyccreact.search.frame import Frame
+from pyccreact.search.holds import FREE, Level, Pins
 from pyccreact.search.stepping import ENERGY_NOISE, Leash, Memory, Outcome, out_of_steps
 from pyccreact.search.surface import Point
 
-DENSE_ATOMS = 150  # above this, no matrix of size 3N is formed
 _HESSIAN_ATOMS = 40  # above this, a dimer finds the softest mode for less than a Hessian costs
 _FLAT = -2e-3  # a curvature in the frame above this is not told from zero
 _ESCAPES = 5
 
 
-class _PinnedFlatFrame(FlatFrame):
-    def __init__(self, positions: Floats, fixed: Bools | None) -> None:
-        super().__init__(positions)
-        self._free = 1.0 if fixed is None else ~fixed[:, None]
-
-    def gradient(self, forces: Floats) -> Floats:
-        return super().gradient(forces * self._free)
-
-
-def _frame_at(point: Point, fixed: Bools | None) -> FlatFrame:
-    if len(point.numbers) > DENSE_ATOMS:
-        return _PinnedFlatFrame(point.positions, fixed)
-    return Frame(point.numbers, point.positions, fixed)
-
-
-def _held(point: Point, fixed: Bools | None) -> Point:
-    return point if fixed is None else replace(point, forces=point.forces * ~fixed[:, None])
-
-
 def descend(
-    point: Point, *, fmax: float, max_steps: int, fixed: Bools | None = None, reach: float = 0.3
+    point: Point,
+    *,
+    fmax: float,
+    max_steps: int,
+    hold: Pins | Level = FREE,
+    reach: float = 0.3,
+    rough: bool = False,
 ) -> Search[Outcome]:
     """Go downhill until no free atom feels `fmax`, moving none by over `reach` Å at a time."""
-    point = _held(point, fixed)
-    frame, memory, leash = _frame_at(point, fixed), Memory(), Leash()
+    point = hold.felt(point)
+    frame, memory, leash = hold.frame(point), Memory(), Leash()
     limit = longest = reach * max(2.0, len(point.numbers) ** 0.5 / 2)
     for n_steps in range(max_steps + 1):
         settled = point.max_force < fmax
@@ -51,12 +37,12 @@ def descend(
             break
         gradient = frame.gradient(point.forces)
         step = frame.limited(memory.step(gradient), limit, reach)
-        trial = _held((yield from point_at(point.numbers, frame.moved(step))), fixed)
+        trial = hold.felt((yield from point_at(point.numbers, frame.moved(step), rough=rough)))
         if not leash.allows(point, trial):
             limit = float(np.linalg.norm(step)) / 3
             memory.forget()
             continue
-        trial_frame = _frame_at(trial, fixed)
+        trial_frame = hold.frame(trial)
         memory.learn(step, trial_frame.gradient(trial.forces) - gradient)
         if trial.energy > point.energy + ENERGY_NOISE:
             limit = float(np.linalg.norm(step)) / 2
@@ -70,7 +56,7 @@ def minimise(
     *,
     fmax: float,
     max_steps: int,
-    fixed: Bools | None = None,
+    hold: Pins = FREE,
     reach: float = 0.3,
     rough_check: bool = False,
 ) -> Search[Outcome]:
@@ -78,13 +64,13 @@ def minimise(
     n_steps = 0
     for _ in range(_ESCAPES):
         outcome = yield from descend(
-            point, fmax=fmax, max_steps=max_steps - n_steps, fixed=fixed, reach=reach
+            point, fmax=fmax, max_steps=max_steps - n_steps, hold=hold, reach=reach
         )
         n_steps += outcome.n_steps
         if outcome.n_steps and n_steps == max_steps and outcome.point.max_force >= fmax:
             return Outcome(outcome.point, n_steps, out_of_steps(n_steps, outcome.point.max_force))
         lower = (
-            None if outcome.problem else (yield from _way_down(outcome.point, fixed, rough_check))
+            None if outcome.problem else (yield from _way_down(outcome.point, hold, rough_check))
         )
         if lower is None:
             return replace(outcome, n_steps=n_steps)
@@ -94,9 +80,9 @@ def minimise(
     return Outcome(outcome.point, n_steps, "the forces vanish, but on a saddle, not in a minimum")
 
 
-def _way_down(point: Point, fixed: Bools | None, rough: bool) -> Search[Point | None]:
+def _way_down(point: Point, hold: Pins, rough: bool) -> Search[Point | None]:
     """A lower point along a direction of negative curvature, if there is one."""
-    frame = _frame_at(point, fixed)
+    frame = hold.frame(point)
     if isinstance(frame, Frame) and len(point.numbers) <= _HESSIAN_ATOMS:
         hessian = yield from hessian_at(point, rough=rough)
         values, vectors = np.linalg.eigh(frame.curvature(np.nan_to_num(hessian), point.forces))

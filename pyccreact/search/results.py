@@ -105,3 +105,16 @@ class TransitionState(Result):
         """Whether the search found its answer: one saddle, several steps, or no barrier."""
         verified = self.converged and self.path is not None and self.path.converged
         return self.barrierless or bool(self.steps) or (verified and self.connects is not False)
+
+
+@dataclass(frozen=True, kw_only=True)
+class GrownString(Path):
+    """The nodes of a string grown from a reactant, and the saddle refined from them.
+
+    `converged` means that the string ended in another minimum and, unless refinement was
+    turned off, that `ts` succeeded. The bonds made and broken are those of the last node.
+    """
+
+    top_index: int  # of the highest node
+    as_driven: bool  # the product has the bonds that were asked for, and no other change
+    ts: TransitionState | None  # between the reactant and the minimum that the string ended in

@@ -71,15 +71,15 @@ def placed_ends(numbers: Ints, first: Floats, second: Floats) -> tuple[Floats, F
     first_bonds, second_bonds = bond_graph(numbers, first), bond_graph(numbers, second)
     if len(fragments(first_bonds)) > len(fragments(second_bonds)):
         return placed_ends(numbers, second, first)[::-1]
-    first = _docked(numbers, first, first_bonds, second_bonds, start=first)
+    first = docked(numbers, first, first_bonds, second_bonds, start=first)
     start = second.copy()
     for piece in fragments(second_bonds):
         start[piece] = aligned(second[piece], first[piece])
-    return first, _docked(numbers, second, second_bonds, first_bonds, start=start)
+    return first, docked(numbers, second, second_bonds, first_bonds, start=start)
 
 
-def _docked(numbers: Ints, shapes: Floats, bonds: Bools, future: Bools, start: Floats) -> Floats:
-    """Pull the future bonds between fragments to one length, and push other contacts apart."""
+def docked(numbers: Ints, shapes: Floats, bonds: Bools, future: Bools, start: Floats) -> Floats:
+    """Move fragments rigidly from `start`: `future` bonds get one length, other contacts part."""
     pieces = fragments(bonds)
     if len(pieces) == 1:
         return shapes

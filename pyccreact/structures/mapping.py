@@ -34,6 +34,19 @@ def isomorphism(numbers: Ints, first: Bools, second: Bools) -> Ints | None:
     return None
 
 
+def change_label(numbers: Ints, before: Bools, after: Bools) -> tuple[int, ...]:
+    """A label that two changes of bonds share if they differ only by interchangeable atoms."""
+    edges = before + 2 * after
+    neighbours = [[(int(row[j]), j) for j in np.flatnonzero(row).tolist()] for row in edges]
+    colours = numbers.tolist()
+    for _ in range(4):
+        colours = [
+            hash((colour, *sorted((edge, colours[j]) for edge, j in around)))
+            for colour, around in zip(colours, neighbours, strict=True)
+        ]
+    return tuple(sorted(colours))
+
+
 def _with_hydrogens(numbers: Ints, first: Bools, second: Bools, pairing: Ints) -> Ints:
     """Extend a pairing of heavy atoms. Hydrogens keep their neighbours where they can."""
     heavy = np.flatnonzero(numbers != 1)
@@ -89,15 +102,7 @@ class AtomMapper:
 
     def mechanism(self, mapping: Ints) -> tuple[int, ...]:
         """A label that mappings share if they differ only by interchangeable atoms."""
-        edges = self._bonds[0] + 2 * self._product_bonds(mapping)
-        neighbours = [[(int(row[j]), j) for j in np.flatnonzero(row).tolist()] for row in edges]
-        colours = self._numbers.tolist()
-        for _ in range(4):
-            colours = [
-                hash((colour, *sorted((edge, colours[j]) for edge, j in around)))
-                for colour, around in zip(colours, neighbours, strict=True)
-            ]
-        return tuple(sorted(colours))
+        return change_label(self._numbers, self._bonds[0], self._product_bonds(mapping))
 
     def tidied(self, mapping: Ints) -> Ints:
         """The mapping with its hydrogens dealt out again, for less distortion."""

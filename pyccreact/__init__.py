@@ -18,11 +18,16 @@ if TYPE_CHECKING:
     from pyccreact.potential import Potential as Potential
     from pyccreact.potential import load as load
     from pyccreact.potential import predict as predict
+    from pyccreact.search import explore as explore
     from pyccreact.search import find_ts as find_ts
+    from pyccreact.search import find_ts_many as find_ts_many
     from pyccreact.search import grow_string as grow_string
     from pyccreact.search import irc as irc
     from pyccreact.search import neb as neb
     from pyccreact.search import optimize as optimize
+    from pyccreact.search import scan as scan
+    from pyccreact.structures import from_reaction_smiles as from_reaction_smiles
+    from pyccreact.structures import from_smiles as from_smiles
     from pyccreact.structures import read as read
     from pyccreact.training.evaluation import evaluate as evaluate
     from pyccreact.training.trainer import train as train
@@ -32,14 +37,19 @@ _HOMES = {
     "InputError": "errors",
     "Potential": "potential",
     "evaluate": "training.evaluation",
+    "explore": "search",
     "find_ts": "search",
+    "find_ts_many": "search",
     "grow_string": "search",
+    "from_reaction_smiles": "structures",
+    "from_smiles": "structures",
     "irc": "search",
     "load": "potential",
     "neb": "search",
     "optimize": "search",
     "predict": "potential",
     "read": "structures",
+    "scan": "search",
     "train": "training.trainer",
     "vibrations": "kinetics",
 }

@@ -14,7 +14,7 @@ from pyccreact.search import reports
 from pyccreact.search.driver import Search, point_at, run
 from pyccreact.search.ends import checked_reaction, split_ends
 from pyccreact.search.holds import Pins
-from pyccreact.search.hunt import Refinement
+from pyccreact.search.hunt import Refinement, checked_refinement
 from pyccreact.search.minimum import minimise
 from pyccreact.search.molecule import Molecule, check_count, check_positive, checked, fixed_atoms
 from pyccreact.search.results import Band, Minimum, ReactionPath, TransitionState
@@ -86,11 +86,7 @@ def find_ts(
     Give two ends (also as one list of two), or a guess at the saddle alone, or two ends and a
     `guess` to refine and check against them. `max_steps` bounds each band and each refinement.
     """
-    check_positive(fmax=fmax)
-    check_count("max_steps", max_steps, 0)
-    if method not in ("hessian", "dimer"):
-        raise InputError(f"method must be 'hessian' or 'dimer', not {method!r}")
-    how = Refinement(method, fmax, max_steps)
+    how = checked_refinement(method, fmax, max_steps)
     first, last = split_ends(reactant, product)
     if last is None:
         if guess is not None:

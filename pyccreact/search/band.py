@@ -145,6 +145,11 @@ def rough_band(
 ) -> Search[Chain]:
     """A cheap, loosely relaxed band. Each higher `seed` starts from a path bent further."""
     path = interpolate(numbers, first, last, n_images, seed=seed, bend=0.1 + 0.15 * seed)
+    return loosely_relaxed(numbers, path, max_steps)
+
+
+def loosely_relaxed(numbers: Ints, path: Floats, max_steps: int) -> Search[Chain]:
+    """A rough band from these images (images, N, 3)."""
     steps = min(_ROUGH_STEPS, max_steps)
     return relax_band(numbers, path, fmax=_ROUGH_FMAX, max_steps=steps, rough=True)
 

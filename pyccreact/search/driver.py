@@ -13,6 +13,7 @@ from pyccreact.arrays import Floats, Ints
 from pyccreact.search.surface import Point, Surface
 
 T = TypeVar("T")
+_WIDTH = 64  # searches under way at once, which bounds the memory
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,20 +48,22 @@ def hessian_at(point: Point, *, rough: bool = False) -> Search[Floats]:
 
 
 def together(searches: Sequence[Search[T]]) -> Search[list[T]]:
-    """One search that advances all of these in step, and returns their results in order."""
+    """One search that advances these in step, a few dozen at a time; their results in order."""
     results: dict[int, T] = {}
-    answers: dict[int, Any] = dict.fromkeys(range(len(searches)))
-    while True:
+    answers: dict[int, Any] = {}
+    waiting = iter(range(len(searches)))
+    while len(results) < len(searches):
+        answers |= dict.fromkeys(islice(waiting, _WIDTH - len(answers)))
         asked: dict[int, list[Query]] = {}
         for index, answer in answers.items():
             try:
                 asked[index] = searches[index].send(answer)
             except StopIteration as finished:
                 results[index] = finished.value
-        if not asked:
-            return [results[index] for index in range(len(searches))]
-        replies = iter((yield [query for queries in asked.values() for query in queries]))
+        batch = [query for queries in asked.values() for query in queries]
+        replies = iter((yield batch) if batch else ())
         answers = {index: list(islice(replies, len(queries))) for index, queries in asked.items()}
+    return [results[index] for index in range(len(searches))]
 
 
 def run(search: Search[T], surface: Surface) -> T:

@@ -1,14 +1,17 @@
 """The search for the saddles between two relaxed ends, by one route after another."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from pyccreact.arrays import Floats, Ints
-from pyccreact.search.band import NO_BARRIER, Chain, relax_band, rough_band
+from pyccreact.errors import InputError
+from pyccreact.search.band import NO_BARRIER, Chain, loosely_relaxed, relax_band, rough_band
 from pyccreact.search.driver import Search, point_at, together
 from pyccreact.search.ends import Reaction, has_fragments
+from pyccreact.search.interpolation import resampled
+from pyccreact.search.molecule import check_count, check_positive
 from pyccreact.search.saddle import Method, Saddle, find_saddle
 from pyccreact.search.steps import Network, Step, summit, traced
 from pyccreact.search.surface import Point
@@ -34,6 +37,15 @@ class Refinement:
         return find_saddle(
             point, masses, direction, method=self.method, fmax=self.fmax, max_steps=self.max_steps
         )
+
+
+def checked_refinement(method: Method, fmax: float, max_steps: int) -> Refinement:
+    """Validate a caller's options."""
+    check_positive(fmax=fmax)
+    check_count("max_steps", max_steps, 0)
+    if method not in ("hessian", "dimer"):
+        raise InputError(f"method must be 'hessian' or 'dimer', not {method!r}")
+    return Refinement(method, fmax, max_steps)
 
 
 class Hunt:
@@ -76,6 +88,12 @@ class Hunt:
                 detours += len(self.route()) > 1
                 if len(self.route()) == 1 or detours > _DETOUR_RETRIES:
                     return
+
+    def glance(self, nodes: Sequence[Point]) -> Search[None]:
+        """Try only the peaks of one band, which starts from these points of a path."""
+        path = resampled(self._numbers, np.array([node.positions for node in nodes]), _IMAGES)
+        self.chain = yield from loosely_relaxed(self._numbers, path, self._how.max_steps)
+        yield from self._try_peaks(self.chain, zoom=False)
 
     def try_guess(self, positions: Floats, direction: Floats | None = None) -> Search[None]:
         """Refine a guess, and follow the saddle down unless it is already known."""

@@ -7,7 +7,7 @@ Short distances count most, so groups turn instead of shrinking, and atoms go ar
 import numpy as np
 
 from pyccreact.arrays import Floats, Ints
-from pyccreact.search.frame import FLOOR, STRETCH, STRETCH_DECAY, natural_lengths
+from pyccreact.search.frame import FLOOR, STRETCH, STRETCH_DECAY, Frame, natural_lengths
 from pyccreact.search.stepping import Memory
 from pyccreact.search.surface import largest
 from pyccreact.structures.alignment import aligned, best_rotation
@@ -30,6 +30,19 @@ def interpolate(
         first + shares * (aligned(last, first) - first) + 4 * shares * (1 - shares) * bend * noise
     )
     return _shortened(natural_lengths(numbers), path)
+
+
+def resampled(numbers: Ints, nodes: Floats, n_images: int) -> Floats:
+    """Positions (n_images, N, 3) spread evenly along a path through `nodes` (nodes, N, 3)."""
+    nodes = nodes.copy()
+    for index in range(1, len(nodes)):
+        nodes[index] = aligned(nodes[index], nodes[index - 1])
+    gaps = np.linalg.norm(Frame(numbers, nodes[:-1]).step_to(nodes[1:]), axis=1) + 1e-9
+    lengths = np.cumsum([0, *gaps])
+    places = np.interp(np.linspace(0, lengths[-1], n_images), lengths, np.arange(len(nodes)))
+    before = np.minimum(places.astype(int), len(nodes) - 2)
+    shares = (places - before)[:, None, None]
+    return np.asarray((1 - shares) * nodes[before] + shares * nodes[before + 1])
 
 
 def _shortened(lengths: Floats, path: Floats) -> Floats:

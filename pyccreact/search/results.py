@@ -10,7 +10,7 @@ from math import nan
 
 from ase import Atoms
 
-from pyccreact.arrays import Floats, Ints
+from pyccreact.arrays import Bools, Floats, Ints
 from pyccreact.structures.bonds import Bond
 
 
@@ -118,3 +118,25 @@ class GrownString(Path):
     top_index: int  # of the highest node
     as_driven: bool  # the product has the bonds that were asked for, and no other change
     ts: TransitionState | None  # between the reactant and the minimum that the string ended in
+
+
+@dataclass(frozen=True, kw_only=True)
+class Scan(Path):
+    """The energy along one coordinate. `converged` means that every point is `trusted`."""
+
+    indices: tuple[int, ...]  # the 2, 3 or 4 atoms of the distance, angle or dihedral
+    values: Floats  # (images,)
+    unit: str  # "Å" or "degrees"
+    relaxed: bool
+    trusted: Bools  # (images,): converged, inside the training data, and allowed by spin
+    dissociation_energy: float  # relaxed fragments above the relaxed molecule, if a bond was cut
+    dissociation_energy_std: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class Exploration(Result):
+    """The reactions found for one reactant. `converged` means that it is a minimum."""
+
+    reactant: Minimum
+    reactions: tuple[TransitionState, ...]  # verified, one for each product, lowest barrier first
+    n_strings: int

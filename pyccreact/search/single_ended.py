@@ -11,9 +11,9 @@ from pyccreact.search.changes import BondChange, checked_change
 from pyccreact.search.driver import Search, run
 from pyccreact.search.ends import END_STEPS, Reaction, graph, relaxed_end
 from pyccreact.search.growth import grow
-from pyccreact.search.hunt import Refinement
+from pyccreact.search.hunt import Refinement, checked_refinement
 from pyccreact.search.minimum import descend
-from pyccreact.search.molecule import Molecule, check_count, check_positive, checked
+from pyccreact.search.molecule import Molecule, checked
 from pyccreact.search.results import GrownString
 from pyccreact.search.stepping import Outcome
 from pyccreact.search.steps import IRC_FMAX
@@ -34,6 +34,10 @@ class String:
     problem: str
     as_driven: bool = False
 
+    @property
+    def height(self) -> float:
+        return max(node.energy for node in self.nodes)
+
 
 def grow_string(
     reactant: Atoms,
@@ -50,12 +54,10 @@ def grow_string(
     Other bonds may change too. Without `refine`, one string is grown and no saddle is sought.
     The nodes are returned whether or not the search succeeds.
     """
-    check_positive(fmax=fmax)
-    check_count("max_steps", max_steps, 0)
+    how = checked_refinement("hessian", fmax, max_steps)
     molecule = checked(reactant, model, name="the reactant")
     change = checked_change(reactant, make, cleave)
-    how = Refinement("hessian", fmax, max_steps) if refine else None
-    return run(_string_search(molecule, change, how), molecule.surface)
+    return run(_string_search(molecule, change, how if refine else None), molecule.surface)
 
 
 def relaxed_reactant(molecule: Molecule) -> Search[Outcome]:
@@ -107,7 +109,7 @@ def _string_search(
     result = _result(molecule, string)
     if how is None or not result.converged:
         return result
-    ts = yield from saddle_search(reaction_of(molecule, string), how)
+    ts = yield from saddle_search(reaction_of(molecule, string), how, nodes=string.nodes)
     return replace(
         result,
         ts=ts,

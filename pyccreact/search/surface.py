@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import TYPE_CHECKING, Protocol, TypeAlias, runtime_checkable
+from typing import TYPE_CHECKING, Protocol, TypeAlias, cast, runtime_checkable
 
 import numpy as np
 from ase import Atoms
@@ -133,9 +133,8 @@ class CalculatorSurface:
         return Point(self._atoms.numbers, positions, energy, forces, np.array([energy]), failed)
 
 
-def as_surface(model: Model, template: Atoms) -> Surface:
-    """The surface that a `model=` argument stands for."""
-
+def shared_surface(model: Model) -> Surface | None:
+    """The surface for a `model=` argument, or None for a calculator, which needs one each."""
     if isinstance(model, Surface):
         return model
     from pyccreact.potential import Potential, default_model
@@ -145,7 +144,12 @@ def as_surface(model: Model, template: Atoms) -> Surface:
     if isinstance(potential := getattr(model, "model", None), Potential):
         return EnsembleSurface(potential)  # our own calculator: keep its batches and its flags
     if hasattr(model, "get_forces") and not isinstance(model, Atoms):
-        return CalculatorSurface(model, template)
+        return None
     raise InputError(
         f"model must be a Potential (from pyccreact.load), an ASE calculator or None, not {model!r}"
     )
+
+
+def as_surface(model: Model, template: Atoms) -> Surface:
+    """The surface that a `model=` argument stands for, for this molecule."""
+    return shared_surface(model) or CalculatorSurface(cast("BaseCalculator", model), template)

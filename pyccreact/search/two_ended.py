@@ -1,5 +1,6 @@
 """The searches that start from a reactant and a product, from relaxation to result."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -23,6 +24,7 @@ from pyccreact.search.results import Band, TransitionState
 from pyccreact.search.saddle import Saddle
 from pyccreact.search.stepping import Outcome
 from pyccreact.search.steps import IRC_FMAX, Step, summit
+from pyccreact.search.surface import Point
 from pyccreact.structures.alignment import placed_ends, separation
 from pyccreact.structures.bonds import bond_graph, bond_lengths, distances
 from pyccreact.structures.mapping import isomorphism
@@ -116,9 +118,12 @@ def _with_remarks(result: Band | TransitionState, reaction: Reaction, ends: list
 
 
 def saddle_search(
-    reaction: Reaction, how: Refinement, guess: Floats | None = None
+    reaction: Reaction, how: Refinement, guess: Floats | None = None, nodes: Sequence[Point] = ()
 ) -> Search[TransitionState]:
-    """Relax both ends and hunt for the saddles between them, or refine only the `guess`."""
+    """Relax both ends and hunt for the saddles between them, or refine only the `guess`.
+
+    The `nodes` of a known path between the ends are tried first.
+    """
     given = reaction.reactant, reaction.product
     ends = yield from relaxed_ends(reaction.numbers, *given, fmax=min(how.fmax, IRC_FMAX))
     if problem := end_problem(reaction.molecule, ends):
@@ -131,7 +136,10 @@ def saddle_search(
         result = replace(result, **unknown, barrierless=reaction.changes_bonds)
     else:
         hunt = Hunt(reaction, ends[0].point, ends[1].point, how)
-        yield from hunt.search() if guess is None else hunt.try_guess(guess)
+        if nodes:
+            yield from hunt.glance(nodes)
+        if len(hunt.route()) != 1:
+            yield from hunt.search() if guess is None else hunt.try_guess(guess)
         route = hunt.route()
         result = _found(reaction, ends, hunt, route) if route else _missed(reaction, ends, hunt)
     return replace(result, message=_with_remarks(result, reaction, ends))

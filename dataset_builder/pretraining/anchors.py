@@ -14,6 +14,8 @@ from dataset_builder.sampling.seeds import Molecule, from_smiles
 from pyccreact.potential.config import ELEMENTS
 from pyccreact.structures import read, write
 from pyccreact.structures.bonds import bond_lengths
+from pyccreact.training.data import labelled_frames
+from pyccreact.training.frames import Frames
 
 PAIR_FACTORS = (0.55, 0.68, 0.8, 0.92, 1.05, 1.25, 1.5, 1.85, 2.3, 3.0)  # of a single bond
 HYDROGEN_FACTORS = (0.55, 0.75, 0.95, 1.2, 1.5, 1.9, 2.4, 3.2, 4.5, 6.0)  # H's radius is small
@@ -48,8 +50,8 @@ def geometries() -> Iterator[tuple[str, Molecule]]:
         yield smiles, moves.shaken(from_smiles(smiles), 200, rng)
 
 
-def label_anchors(path: Path) -> None:
-    """Add to an extended XYZ file the anchors that it lacks. A rejected one is kept unlabelled."""
+def label_anchors(path: Path) -> Frames:
+    """The accepted anchors. Those that the file lacks are added; a rejected one goes unlabelled."""
     done = read(path) if path.exists() else []
     names = {atoms.info["name"] for atoms in done}
     for name, (numbers, positions) in geometries():
@@ -67,3 +69,4 @@ def label_anchors(path: Path) -> None:
             atoms.calc = SinglePointCalculator(atoms, energy=result.energy, forces=result.forces)
         done.append(atoms)
         write(path, done)
+    return labelled_frames([atoms for atoms in done if "rejected" not in atoms.info])

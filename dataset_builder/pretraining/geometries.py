@@ -2,21 +2,24 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from itertools import islice
+from itertools import compress, islice
 from pathlib import Path
 from typing import Self, TypeVar
 
 import numpy as np
 from numpy.random import Generator
 
-from dataset_builder.sampling import moves, seeds
+from dataset_builder.pretraining.recipe import Mix
+from dataset_builder.sampling import dynamics, moves, seeds
 from dataset_builder.sampling.seeds import Molecule, Reaction
+from pyccreact.potential import Potential
 from pyccreact.structures.bonds import bond_lengths, distances, fragments
 from pyccreact.structures.spin import HIGH_SPIN
 from pyccreact.training.frames import Frames
 
 T = TypeVar("T")
 MAX_ATOMS = 32
+HOTTEST = 3500.0  # K, in dynamics
 
 
 @dataclass(frozen=True)
@@ -27,11 +30,11 @@ class Seeds:
     radicals: list[Molecule]
 
     @classmethod
-    def load(cls, table: Path, validation_share: float) -> Self:
+    def load(cls, table: Path, validation_share: float, *, validation: bool = False) -> Self:
         """QM9 molecules have eight or more heavy atoms, so that none is a molecule of RDB7."""
-        held = seeds.held_out(table, validation_share)
+        wanted = seeds.held_out(table, validation_share) == validation
         return cls(
-            [r for r, out in zip(seeds.read_reactions(table), held, strict=True) if not out],
+            list(compress(seeds.read_reactions(table), wanted)),
             seeds.qm9_molecules(min_heavy_atoms=8, stride=10),
             [seeds.from_smiles(smiles) for smiles in seeds.SMALL_MOLECULES],
             [seeds.from_smiles(smiles) for smiles in seeds.RADICALS],
@@ -115,3 +118,14 @@ def draws(pool: Seeds, shares: Mapping[str, float], rng: Generator) -> Iterator[
 
 def sample(pool: Seeds, shares: Mapping[str, float], count: int, rng: Generator) -> Frames:
     return Frames.unlabelled(islice(draws(pool, shares, rng), count))
+
+
+def explore(pool: Seeds, mix: Mix, count: int, model: Potential, rng: Generator) -> Frames:
+    """Up to `count` geometries from bands and from dynamics on the model."""
+    found = []
+    for index in rng.integers(len(pool.reactions), size=mix.bands):
+        found += dynamics.band_images(model, pool.reactions[index], int(rng.integers(10, 60)))
+    starts = sample(pool, mix.shares, max((count - len(found)) // len(mix.snapshots), 1), rng)
+    temperatures = HOTTEST * rng.uniform(size=len(starts)) ** 2
+    found += dynamics.langevin(model, starts, temperatures, mix.snapshots, rng)
+    return Frames.unlabelled(filter(usable, found))

@@ -58,9 +58,7 @@ def _clip(gradients: dict[str, Tensor], typical: Tensor) -> None:
     norm = torch.nn.utils.get_total_norm(gradients.values())
     kept = torch.where(typical > 0, norm.minimum(CLIP * typical), norm)
     typical.copy_(torch.where(typical > 0, typical.lerp(kept, 0.02), kept))
-    if kept < norm:
-        for gradient in gradients.values():
-            gradient.mul_(kept / norm)
+    torch._foreach_mul_(list(gradients.values()), kept / norm.clamp(min=1e-30))
 
 
 def train_member(

@@ -1,6 +1,6 @@
 """HIP-HOP-NN and HIP-NN-TS in torch: one member, as docs/network.md defines it."""
 
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 import torch
@@ -17,18 +17,39 @@ from pyccreact.training.tensors import angular_factors, invariants, split_ranks,
 _SCREENING = ((0.18175, 3.19980), (0.50986, 0.94229), (0.28022, 0.40290), (0.02817, 0.20162))
 
 
-def repulsion(elements: Tensor, partners: Tensor, lengths: Tensor) -> Tensor:
-    """(A,) half of the screened nuclear repulsion between each atom and its (A, K) partners."""
-    charges, radii = lengths.new_tensor(ELEMENTS), lengths.new_tensor(REPULSION_RADII)
-    own, other = charges[elements, None], charges[partners]
-    reduced = lengths * (own**0.23 + other**0.23) / 0.46850
-    screening = sum(weight * torch.exp(-rate * reduced) for weight, rate in _SCREENING)
-    switch = (1 - (lengths / (radii[elements, None] + radii[partners])) ** 2).clamp(min=0) ** 3
-    return (0.5 * 14.399645 * own * other / lengths * screening * switch).sum(1)
+class Inputs(NamedTuple):
+    """A batch of A atoms. It ends with lone H, C, N and O, whose energies are subtracted."""
+
+    elements: Tensor  # (A,), 0 to 3
+    positions: Tensor  # (A, 3), float64
+    partner: Tensor  # these three are the fields of Slots
+    mirror: Tensor
+    filled: Tensor
+
+    @classmethod
+    def pack(
+        cls, numbers: Ints, positions: Floats, sizes: Ints, shape: tuple[int, int], like: Tensor
+    ) -> Self:
+        """Pad with lone atoms to `shape`, which is at least (atoms + 4, largest molecule)."""
+        spare = shape[0] - len(numbers)
+        elements = np.r_[element_indices(numbers), np.arange(-spare, 0) % len(ELEMENTS)]
+        sizes = np.r_[sizes, np.ones(spare, int)]
+        per_atom = [elements, np.repeat(np.cumsum(sizes) - sizes, sizes), np.repeat(sizes, sizes)]
+        kinds, first, size = like.new_tensor(np.array(per_atom), dtype=torch.int64)
+        points = like.new_tensor(np.r_[positions, np.zeros((spare, 3))], dtype=torch.float64)
+        slots = Slots.build(first, size, shape[1])
+        return cls(kinds, points, slots.partner, slots.mirror, slots.filled)
 
 
 class Network(torch.nn.Module):
-    """Time and memory grow as atoms × the largest molecule: this is for training sizes."""
+    """Time and memory grow as atoms × the largest molecule: this is for training sizes.
+
+    `forward` copies nothing to or from the host, so a CUDA graph can record it.
+    """
+
+    charges: Tensor
+    radii: Tensor
+    centres: Tensor
 
     def __init__(
         self, config: NetworkConfig, tensors: dict[str, Tensor], atomic_energies: tuple[float, ...]
@@ -37,7 +58,11 @@ class Network(torch.nn.Module):
         self.config, self.atomic_energies = config, atomic_energies
         self._names = list(tensors)
         self._tensors = torch.nn.ParameterList(tensors.values())
-        self._bases = [torch.from_numpy(traceless_basis(n)) for n in range(config.l_max + 1)]
+        centres = np.linspace(1 / config.soft_max, 1 / config.soft_min, config.n_sensitivities)
+        constants = {"charges": ELEMENTS, "radii": REPULSION_RADII, "centres": centres}
+        constants |= {f"basis{rank}": traceless_basis(rank) for rank in range(config.l_max + 1)}
+        for name, values in constants.items():
+            self.register_buffer(name, tensors["embedding"].new_tensor(values))
 
     @classmethod
     def from_weights(
@@ -53,32 +78,44 @@ class Network(torch.nn.Module):
 
     def predict(self, numbers: Ints, positions: Floats, offsets: Ints) -> tuple[Floats, Floats]:
         """Energies (B,) in eV and forces (A, 3) in eV/Å of packed molecules."""
-        energies, forces = self(numbers, positions, offsets, create_graph=False)
-        return energies.detach().cpu().numpy(), forces.double().cpu().numpy()
+        sizes = np.diff(offsets)
+        shape = len(numbers) + len(ELEMENTS), int(sizes.max())
+        inputs = Inputs.pack(numbers, positions, sizes, shape, self.charges)
+        return self.collect(*self(*inputs, create_graph=False), numbers, offsets)
 
-    def forward(
-        self, numbers: Ints, positions: Floats, offsets: Ints, *, create_graph: bool = True
-    ) -> tuple[Tensor, Tensor]:
-        """As `predict`, but as tensors that can be differentiated by the parameters."""
-        like, n_atoms, lone = self._tensors[0], len(numbers), len(ELEMENTS)
-        # One lone atom of each element rides along, to give the energies that are subtracted.
-        elements = like.new_tensor(np.r_[element_indices(numbers), :lone], dtype=torch.int64)
-        sizes = elements.new_tensor(np.r_[np.diff(offsets), [1] * lone])
-        points = like.new_tensor(np.r_[positions, np.zeros((lone, 3))], dtype=torch.float64)
-        slots = Slots.from_sizes(sizes)
+    def collect(
+        self, energies: Tensor, forces: Tensor, numbers: Ints, offsets: Ints
+    ) -> tuple[Floats, Floats]:
+        """From the result of `forward` to that of `predict`."""
+        own, pulls = (t.numpy(force=True)[: len(numbers)].astype(float) for t in (energies, forces))
+        own += np.array(self.atomic_energies)[element_indices(numbers)]
+        return np.add.reduceat(own, offsets[:-1]), pulls
+
+    def forward(self, *inputs: Tensor, create_graph: bool = True) -> tuple[Tensor, Tensor]:
+        """From the fields of Inputs: each atom's energy (A,) above a lone atom's, and its force."""
+        elements, positions, *layout = inputs
+        slots, kinds = Slots(*layout), one_hot(elements, len(ELEMENTS)).to(self.charges)
         with torch.enable_grad():
-            vectors = slots.vectors(points).to(like.dtype).requires_grad_()
+            vectors = slots.vectors(positions).to(kinds).requires_grad_()
             learned = self.atom_energies(elements, slots, vectors)
-            walls = repulsion(elements, elements[slots.partner], vectors.norm(dim=2))
-            per_atom = (learned - learned[n_atoms:][elements] + walls).double()
-            (gradient,) = torch.autograd.grad(per_atom.sum(), vectors, create_graph=create_graph)
-        per_atom = per_atom + points.new_tensor(self.atomic_energies)[elements]
-        energies = points.new_zeros(len(sizes)).index_add(0, torch.repeat_interleave(sizes), per_atom)
-        return energies[:-lone], slots.forces(gradient)[:n_atoms]
+            walls = self._repulsion(elements, elements[slots.partner], vectors.norm(dim=2))
+            energies = learned - kinds @ learned[-len(ELEMENTS) :] + walls
+            (gradient,) = torch.autograd.grad(energies.sum(), vectors, create_graph=create_graph)
+        return energies, slots.forces(gradient)
+
+    def _repulsion(self, elements: Tensor, partners: Tensor, lengths: Tensor) -> Tensor:
+        """(A,) half of the screened nuclear repulsion between each atom and its (A, K) partners."""
+        own, other = self.charges[elements, None], self.charges[partners]
+        reduced = lengths * (own**0.23 + other**0.23) / 0.46850
+        screening = sum(weight * torch.exp(-rate * reduced) for weight, rate in _SCREENING)
+        reach = self.radii[elements, None] + self.radii[partners]
+        switch = (1 - (lengths / reach) ** 2).clamp(min=0) ** 3
+        return (0.5 * 14.399645 * own * other / lengths * screening * switch).sum(1)
 
     def atom_energies(self, elements: Tensor, slots: Slots, vectors: Tensor) -> Tensor:
         """ε (A,): the network proper, without repulsion or reference energies."""
-        tensors, bases = self.tensors, [basis.to(vectors) for basis in self._bases]
+        tensors = self.tensors
+        bases = [self.get_buffer(f"basis{rank}") for rank in range(self.config.l_max + 1)]
         lengths = vectors.norm(dim=2, keepdim=True)
         radial, angular = self._sensitivities(lengths), angular_factors(vectors / lengths, bases)
         z, energies = one_hot(elements, len(ELEMENTS)).to(vectors), vectors.new_zeros(len(vectors))
@@ -97,8 +134,7 @@ class Network(torch.nn.Module):
 
     def _sensitivities(self, lengths: Tensor) -> Tensor:
         c = self.config
-        centres = lengths.new_tensor(np.linspace(1 / c.soft_max, 1 / c.soft_min, c.n_sensitivities))
-        exponents = 0.5 * ((1 / lengths - centres) / c.sensitivity_width) ** 2
+        exponents = 0.5 * ((1 / lengths - self.centres) / c.sensitivity_width) ** 2
         envelope = torch.cos(lengths * (torch.pi / 2 / c.cutoff)) ** 2 * (lengths < c.cutoff)
         return torch.exp(-exponents.clamp(max=40)) * envelope  # the clamp avoids subnormals
 

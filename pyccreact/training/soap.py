@@ -66,7 +66,7 @@ class Soap:
         changes = []
         for axis, basis in enumerate(self._per_axis(name, "basis")):
             covariance = self.state[f"{name}/covariance{axis}"]
-            vectors = torch.linalg.eigh(covariance.double()).eigenvectors.to(basis)
+            vectors = torch.linalg.eigh(covariance.cpu().double()).eigenvectors.to(basis)
             changes.append(basis.mT @ vectors)
             basis.copy_(vectors)
         mean, square = self.state[f"{name}/mean"], self.state[f"{name}/square"]

@@ -1,0 +1,129 @@
+"""The teacher's labels, made shard by shard and kept on disk."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from dataset_builder.pretraining import geometries, teaching
+from dataset_builder.pretraining.anchors import label_anchors
+from dataset_builder.pretraining.geometries import Seeds
+from dataset_builder.pretraining.recipe import RECIPES, Recipe
+from dataset_builder.sampling.seeds import held_out, read_reactions
+from dataset_builder.teacher.baseline import Baseline
+from dataset_builder.teacher.networks import AniEnsemble
+from pyccreact.arrays import Bools, Floats
+from pyccreact.potential import load
+from pyccreact.training.differences import Differences, read_differences
+from pyccreact.training.frames import Frames
+
+TYPICAL_SHARDS = 3
+
+
+def _kept(path: Path, make: Callable[[], Frames]) -> Frames:
+    if not path.exists():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        make().save(path)
+    return Frames.load(path)
+
+
+@dataclass
+class Corpus:
+    """`baseline/` holds geometries with xTB's labels, and `taught/` adds the corrected networks.
+
+    After a change to the correction, delete `teacher.npy` and `taught/`: no xTB run is repeated.
+    """
+
+    recipe: Recipe
+    table: Path  # the reactions and their barriers
+    wheel: Path  # MLatom's, for AIQM2's networks
+    folder: Path
+
+    def taught(self, kind: str, index: int = 0) -> Frames:
+        """A shard of one kind: static, dynamic (needs the scout), validation or stationary."""
+        return _kept(
+            self.folder / "taught" / f"{kind}-{index:04d}.npz",
+            lambda: teaching.teach(self._networks, self.teacher, self._baseline(kind, index)),
+        )
+
+    def training_set(self, *, static: int, dynamic: int) -> Frames:
+        """So many shards of each kind, the stationary points, and the anchors."""
+        shards = [self.taught("static", index) for index in range(static)]
+        shards += [self.taught("dynamic", index) for index in range(dynamic)]
+        anchors = [self.anchors] * self.recipe.anchor_copies
+        return Frames.join([*shards, self.taught("stationary"), *anchors])
+
+    def barriers(self, *, validation: bool) -> Differences:
+        return self._barriers.select(self._held == validation)
+
+    @cached_property
+    def anchors(self) -> Frames:
+        return label_anchors(RECIPES / "anchors.xyz")
+
+    @cached_property
+    def teacher(self) -> Floats:
+        path = self.folder / "teacher.npy"
+        if not path.exists():
+            barriers = self.barriers(validation=False)
+            frames = _kept(
+                self.folder / "baseline" / "barriers.npz", lambda: self._xtb.label(barriers.frames)
+            )
+            shards = range(min(TYPICAL_SHARDS, self.recipe.static.shards))
+            coefficients = teaching.fit_teacher(
+                self._networks,
+                replace(barriers, frames=frames),
+                self.anchors,
+                Frames.join([self._baseline("static", index) for index in shards]),
+                self.recipe.correction,
+                self.recipe.rng("correction"),
+            )
+            np.save(self.folder / "teacher.partial.npy", coefficients)
+            (self.folder / "teacher.partial.npy").replace(path)
+        return np.asarray(np.load(path))
+
+    def teacher_errors(self) -> Floats:
+        """On the validation barriers, in eV."""
+        barriers = self.barriers(validation=True)
+        frames = self._networks.add(self._xtb.label(barriers.frames), self.teacher)
+        return barriers.combine(frames.energies) - barriers.references
+
+    def _baseline(self, kind: str, index: int) -> Frames:
+        path = self.folder / "baseline" / f"{kind}-{index:04d}.npz"
+        return _kept(path, lambda: self._xtb.label(self._geometries(kind, index)))
+
+    def _geometries(self, kind: str, index: int) -> Frames:
+        recipe, size = self.recipe, self.recipe.shard_size
+        if kind == "stationary":
+            reactions = [r for r, out in zip(read_reactions(self.table), self._held, strict=True) if not out]
+            points = ((r.numbers, x) for r in reactions for x in (r.reactant, r.saddle, r.product))
+            return Frames.unlabelled({x.tobytes(): (z, x) for z, x in points}.values())
+        rng = recipe.rng(kind, index)
+        if kind == "dynamic":
+            scout = load(self.folder / "scout", threads=1)
+            return geometries.explore(self._seeds, recipe.dynamic, size, scout, rng)
+        pool = self._seeds
+        if kind == "validation":
+            pool = Seeds.load(self.table, recipe.validation_share, validation=True)
+        return geometries.sample(pool, recipe.static.shares, size, rng)
+
+    @cached_property
+    def _barriers(self) -> Differences:
+        return read_differences(self.table)
+
+    @cached_property
+    def _held(self) -> Bools:
+        return held_out(self.table, self.recipe.validation_share)
+
+    @cached_property
+    def _seeds(self) -> Seeds:
+        return Seeds.load(self.table, self.recipe.validation_share)
+
+    @cached_property
+    def _networks(self) -> AniEnsemble:
+        return AniEnsemble(self.wheel)
+
+    @cached_property
+    def _xtb(self) -> Baseline:
+        return Baseline()

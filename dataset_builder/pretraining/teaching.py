@@ -1,0 +1,67 @@
+"""The corrected teacher: fitting it, and labelling with it."""
+
+import numpy as np
+from numpy.random import Generator
+
+from dataset_builder.pretraining.recipe import Correction
+from dataset_builder.teacher import correction
+from dataset_builder.teacher.baseline import Baseline
+from dataset_builder.teacher.networks import AniEnsemble
+from pyccreact.arrays import Bools, Floats
+from pyccreact.structures.bonds import bond_lengths, distances
+from pyccreact.structures.spin import HIGH_SPIN
+from pyccreact.training.differences import Differences
+from pyccreact.training.frames import Frames
+
+DIRECTIONS = 12  # force equations for each anchor
+MAX_FORCE = 80.0  # eV/Å
+MAX_LEARNED_FORCE = 12.0  # eV/Å; networks that change xTB's force by more are guessing
+
+
+def _met_as_fragment(anchors: Frames) -> Bools:
+    """The anchors like those pieces that the teacher is asked about."""
+    wanted = anchors.sizes > 2
+    for index in np.flatnonzero(~wanted):
+        numbers, positions = anchors.molecule(index)
+        ratio = (distances(positions) / bond_lengths(numbers)).max()
+        bound = len(numbers) == 1 or 0.75 < ratio < 1.3
+        wanted[index] = bound and tuple(sorted(numbers.tolist())) not in HIGH_SPIN
+    return wanted
+
+
+def fit_teacher(
+    networks: AniEnsemble,
+    barriers: Differences,
+    anchors: Frames,
+    typical: Frames,
+    weights: Correction,
+    rng: Generator,
+) -> Floats:
+    """Coefficients for `networks.add`. The barriers' frames hold the baseline's labels.
+
+    On the `typical` geometries the correction's own force is held near zero.
+    """
+    anchors = anchors.select(_met_as_fragment(anchors))
+    baseline = Baseline().label(anchors)
+    repeats = np.repeat(np.flatnonzero(anchors.sizes > 1), DIRECTIONS)
+    forces = correction.force_equations(
+        networks, baseline.select(repeats), anchors.select(repeats), rng
+    )
+    equations = [
+        (correction.difference_equations(networks, barriers), 1.0),
+        (correction.energy_equations(networks, baseline, anchors), weights.anchor_energy),
+        (forces, weights.anchor_force),
+        (correction.force_equations(networks, typical, None, rng), weights.zero_force),
+    ]
+    features, counts = networks.features(typical), typical.compositions()
+    scales = (features - counts @ np.linalg.lstsq(counts, features)[0]).std(axis=0)
+    return networks.coefficients + correction.solve(equations, ridge=weights.ridge, scales=scales)
+
+
+def teach(networks: AniEnsemble, coefficients: Floats, baseline: Frames) -> Frames:
+    """The teacher's labels, without the structures on which it fails."""
+    baseline = baseline.select(np.isfinite(baseline.energies))
+    taught = networks.add(baseline, coefficients)
+    sound = np.linalg.norm(taught.forces, axis=1) < MAX_FORCE
+    sound &= np.linalg.norm(taught.forces - baseline.forces, axis=1) < MAX_LEARNED_FORCE
+    return taught.select(np.logical_and.reduceat(sound, taught.offsets[:-1]))

@@ -16,6 +16,8 @@ SUMMARIES = {
     "ts": "Find and verify a transition state.",
     "neb": "Relax a band of images between two ends.",
     "irc": "Follow a saddle down to both minima.",
+    "scan": "The energy along a distance, angle or dihedral.",
+    "explore": "Find the reactions of a molecule.",
     "freq": "Harmonic frequencies and normal modes.",
     "train": "Train or fine-tune an ensemble.",
     "evaluate": "A model's errors on labelled structures.",

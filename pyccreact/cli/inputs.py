@@ -36,8 +36,8 @@ class Frame:
         }
 
 
-def read_frames(paths: Sequence[Path], indices: Sequence[int] = ()) -> list[Frame]:
-    """The validated frames of some files: all of them, or those with these indices in each."""
+def unchecked_frames(paths: Sequence[Path], indices: Sequence[int] = ()) -> list[Frame]:
+    """The frames of some files: all of them, or those with these indices in each."""
     frames = []
     for path in paths:
         molecules = read(path)
@@ -46,6 +46,12 @@ def read_frames(paths: Sequence[Path], indices: Sequence[int] = ()) -> list[Fram
             if not -count <= index < count:
                 raise InputError(f"{path} has no frame {index}: it has {count}, counted from 0")
             frames.append(Frame(molecules[index], path, index % count, count == 1))
+    return frames
+
+
+def read_frames(paths: Sequence[Path], indices: Sequence[int] = ()) -> list[Frame]:
+    """Those frames, validated."""
+    frames = unchecked_frames(paths, indices)
     try:
         pack(frame.atoms for frame in frames)
     except StructureError:

@@ -60,6 +60,11 @@ frame_option = click.option(
 threads_option = click.option(
     "--threads", type=click.IntRange(min=1), help="CPU threads.  [default: OMP_NUM_THREADS, or all]"
 )
+unit_option = click.option(
+    "--unit",
+    type=click.Choice(["eV", "kcal/mol", "kJ/mol"]),
+    help="For printed energy differences. Files and JSON are always in eV.",
+)
 mapping_option = click.option(
     "--map-atoms/--no-map-atoms",
     default=True,

@@ -12,6 +12,7 @@ from ase import Atoms
 
 _UNITS = {"energy": "eV", "length": "Å", "force": "eV/Å", "frequency": "cm⁻¹"}
 KCAL_PER_MOL, KJ_PER_MOL = 23.060547831, 96.485332123  # in one eV
+_ENERGY_UNITS = {"eV": (1.0, 3), "kcal/mol": (KCAL_PER_MOL, 1), "kJ/mol": (KJ_PER_MOL, 1)}
 
 
 def plain(value: Any) -> Any:
@@ -80,11 +81,19 @@ def total_energy(value: float, spread: float) -> str | None:
     return f"{value:.5f} ± {spread:.5f} eV" if math.isfinite(value) else None
 
 
-def relative_energy(value: float, spread: float) -> str | None:
+def energy_cell(value: float, spread: float, unit: str | None = None) -> str:
+    """An energy difference in eV with its spread, converted to `unit` but without its name."""
+    scale, digits = _ENERGY_UNITS[unit or "eV"]
+    text = f"{value * scale:z.{digits}f} ± {spread * scale:.{digits}f}"
+    return text if math.isfinite(value) else "-"
+
+
+def relative_energy(value: float, spread: float, unit: str | None = None) -> str | None:
+    """An energy difference with its spread, in one unit or else in all three."""
     if not math.isfinite(value):
         return None
-    molar = f"{value * KCAL_PER_MOL:.1f} kcal/mol, {value * KJ_PER_MOL:.1f} kJ/mol"
-    return f"{value:.3f} ± {spread:.3f} eV ({molar})"
+    texts = {name: f"{energy_cell(value, spread, name)} {name}" for name in _ENERGY_UNITS}
+    return texts[unit] if unit else "{} ({}, {})".format(*texts.values())
 
 
 def yes_no(value: bool | None) -> str | None:

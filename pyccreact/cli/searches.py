@@ -1,5 +1,6 @@
 """How the search commands describe and store their results."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -52,6 +53,47 @@ def path_frames(path: Path) -> list[Atoms]:
         labelled(image, energy=energy, distance=distance, **_status(path))
         for image, energy, distance in zip(path.images, path.energies, path.distances, strict=True)
     ]
+
+
+def reaction_frames(result: TransitionState) -> tuple[list[Atoms], list[Atoms]]:
+    """The saddle of each step, and the path over all of them."""
+    steps = result.steps or [result]
+    saddles = [stationary_frame(step, barrierless=step.barrierless) for step in steps]
+    return saddles, [frame for step in steps if step.path for frame in path_frames(step.path)]
+
+
+def numbered_frames(results: Sequence[TransitionState]) -> tuple[list[Atoms], list[Atoms]]:
+    """The same for several reactions, each frame with its `reaction` and whether it `succeeded`."""
+    saddles: list[Atoms] = []
+    paths: list[Atoms] = []
+    for number, result in enumerate(results):
+        if math.isfinite(result.energy):
+            for frames, kept in zip(reaction_frames(result), (saddles, paths), strict=True):
+                for frame in frames:
+                    frame.info |= {"reaction": number, "succeeded": result.succeeded}
+                kept += frames
+    return saddles, paths
+
+
+def print_reactions(
+    title: str, names: Sequence[str], results: Sequence[TransitionState], unit: str | None
+) -> None:
+    """One row for each reaction, numbered as in the files."""
+    click.echo(f"\nEnergies in {unit or 'eV'}")
+    printing.print_table(
+        ["Reaction", title, "Barrier", "Reverse barrier", "Reaction energy", "Made", "Broken"],
+        (
+            [
+                number,
+                name,
+                printing.energy_cell(each.barrier, each.barrier_std, unit),
+                printing.energy_cell(each.reverse_barrier, each.reverse_barrier_std, unit),
+                printing.energy_cell(each.reaction_energy, each.reaction_energy_std, unit),
+                *(text or "-" for text in bond_fields(each.atoms, each).values()),
+            ]
+            for number, (name, each) in enumerate(zip(names, results, strict=True))
+        ),
+    )
 
 
 def _status(result: Result) -> dict[str, Any]:

@@ -2,21 +2,30 @@
 
 import math
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import click
 
-from pyccreact.cli import options, printing, searches
+from pyccreact.cli import options, pairs, printing, searches
 from pyccreact.cli.inputs import read_exactly
 from pyccreact.cli.outputs import reserve
-from pyccreact.search import TransitionState, find_ts
+from pyccreact.errors import InputError
+from pyccreact.search import TransitionState, find_ts, find_ts_many
 
 
 @click.command("ts")
 @click.argument("files", nargs=-1, required=True, type=options.FILE, metavar="FILE [PRODUCT]")
 @options.frame_option
 @click.option("--guess", type=options.FILE, metavar="FILE", help="A guess to go with the two ends.")
+@click.option(
+    "--pairs",
+    "layout",
+    type=click.Choice(["consecutive", "across"]),
+    help="Many reactions: each reactant is followed by its product, or one file holds the "
+    "reactants and another the products.",
+)
 @click.option(
     "--method",
     type=click.Choice(["hessian", "dimer"]),
@@ -26,14 +35,17 @@ from pyccreact.search import TransitionState, find_ts
 @options.mapping_option
 @options.convergence_options(find_ts)
 @options.output_options("Where the saddle goes; its path goes beside it.  [default: NAME_ts.xyz]")
+@options.unit_option
 @options.model_options
 @options.json_option
 def command(
     files: Sequence[Path],
     indices: Sequence[int],
     guess: Path | None,
+    layout: str | None,
     output: Path | None,
     force: bool,
+    unit: str | None,
     choice: options.ModelChoice,
     as_json: bool,
     **settings: Any,
@@ -43,30 +55,35 @@ def command(
     Give a reactant and a product, as two files or as one file of two frames, or give one guess of
     the saddle.
     """
+    if layout:
+        if guess:
+            raise InputError("--guess is for one reaction, and does not go with --pairs")
+        ends = pairs.read_pairs(files, indices, layout)
+        destination = reserve(output, inputs=files, ending="ts", force=force, companions=["_path"])
+        reactions = [(first.atoms, last.atoms) for first, last in ends]
+        results = find_ts_many(reactions, model=choice.load(), **settings)
+        return pairs.report(ends, results, destination, unit=unit, as_json=as_json)
     given = read_exactly(files, indices, counts=[1, 2], wanted="two ends or one guess")
     if guess:
         (settings["guess"],) = read_exactly([guess], (), counts=[1], wanted=f"one guess in {guess}")
     inputs = [*files, guess] if guess else files
     destination = reserve(output, inputs=inputs, ending="ts", force=force, companions=["_path"])
     result = find_ts(*given, model=choice.load(), **settings)
-    steps = result.steps or [result]
-    saddles = [searches.stationary_frame(step, barrierless=step.barrierless) for step in steps]
-    path = searches.path_frames(result.path) if result.path else []
-    written, written_path = destination.save(saddles, path)
+    written, written_path = destination.save(*searches.reaction_frames(result))
     if as_json:
         printing.print_result_json(
             result, succeeded=result.succeeded, output=written, path_output=written_path
         )
     else:
-        printing.print_fields(_fields(result) | {"Written to": written, "Path": written_path})
+        printing.print_fields(_fields(result, unit) | {"Written to": written, "Path": written_path})
         for number, step in enumerate(result.steps, start=1):
             click.echo(f"\nStep {number} of {len(result.steps)}")
-            printing.print_fields(_fields(step))
+            printing.print_fields(_fields(step, unit))
     searches.finish(result, succeeded=result.succeeded, written=written)
 
 
-def _fields(result: TransitionState) -> dict[str, object]:
-    frequency, relative = result.imaginary_frequency, printing.relative_energy
+def _fields(result: TransitionState, unit: str | None) -> dict[str, object]:
+    frequency, relative = result.imaginary_frequency, partial(printing.relative_energy, unit=unit)
     status = searches.status_fields(result)
     if result.barrierless:
         status |= {"Converged": None, "Barrierless": "yes: the structure written is not a saddle"}

@@ -13,6 +13,8 @@ __version__ = "0.1.0"
 
 if TYPE_CHECKING:
     from pyccreact.errors import InputError as InputError
+    from pyccreact.kinetics import rate as rate
+    from pyccreact.kinetics import thermochemistry as thermochemistry
     from pyccreact.kinetics import vibrations as vibrations
     from pyccreact.potential import ExtrapolationWarning as ExtrapolationWarning
     from pyccreact.potential import Potential as Potential
@@ -48,8 +50,10 @@ _HOMES = {
     "neb": "search",
     "optimize": "search",
     "predict": "potential",
+    "rate": "kinetics",
     "read": "structures",
     "scan": "search",
+    "thermochemistry": "kinetics",
     "train": "training.trainer",
     "vibrations": "kinetics",
 }

@@ -17,5 +17,15 @@ class WeightsError(InputError):
     """A model folder is missing, damaged or of a newer format."""
 
 
+class MissingExtraError(InputError):
+    """What was asked for needs an optional package that is not installed."""
+
+    def __init__(self, job: str, package: str, extra: str) -> None:
+        super().__init__(job, package, extra)
+
+    def __str__(self) -> str:
+        return "{} needs {}; install it with pip install 'pyccreact[{}]'".format(*self.args)
+
+
 class DeviceError(InputError):
     """The requested device cannot be used on this machine."""

@@ -11,7 +11,8 @@ from typing import Any
 from ase import Atoms
 
 from pyccreact.errors import InputError
-from pyccreact.structures import write
+from pyccreact.structures import read, write
+from pyccreact.structures.formats import smiles
 from pyccreact.structures.formats.source import plain_name
 
 _KEPT_INFO = ("name", "units")
@@ -58,29 +59,42 @@ def reserve(
 
     Without `output`, it goes to the current folder under the first input's name plus `ending`.
     """
-    path = output.expanduser() if output else Path(f"{plain_name(inputs[0]).stem}_{ending}.xyz")
+    path = output.expanduser() if output else Path(f"{_stem(inputs[0])}_{ending}.xyz")
     if not path.name or plain_name(path).suffix.lower() not in (".xyz", ".extxyz"):
         raise InputError(f"the output is extended XYZ, so {path} must end in .xyz or .extxyz")
     destination = Destination(path, force, ("", *companions))
-    try:
-        for file in destination.files():
-            if file.exists() and (output or force):
-                _check_replaceable(file, inputs, force=force)
-            tempfile.TemporaryFile(dir=file.resolve().parent).close()
-    except OSError as error:
-        raise InputError(
-            f"cannot write {path}: {error.strerror}; choose another --output"
-        ) from None
+    for file in destination.files():
+        check_writable(file, inputs, force=force, numbered=not (output or force))
     return destination
 
 
+def _stem(source: Path) -> str:
+    """A file's plain name, or for a SMILES the formula."""
+    if smiles.inline(source) is None:
+        return plain_name(source).stem
+    return str(read(source)[0].get_chemical_formula())
+
+
+def check_writable(
+    file: Path, inputs: Sequence[Path], *, force: bool, numbered: bool = False
+) -> None:
+    """Refuse a file that may not be written. A `numbered` one steps aside if its name is taken."""
+    try:
+        if file.exists() and not numbered:
+            _check_replaceable(file, inputs, force=force)
+        tempfile.TemporaryFile(dir=file.resolve().parent).close()
+    except OSError as error:
+        raise InputError(f"cannot write {file}: {error.strerror}; choose another name") from None
+
+
 def _check_replaceable(file: Path, inputs: Sequence[Path], *, force: bool) -> None:
-    if any(file.samefile(source.expanduser()) for source in inputs):
-        raise InputError(f"{file} is an input, and is never overwritten; choose another --output")
+    sources = filter(os.path.exists, map(os.path.expanduser, inputs))
+    if any(map(file.samefile, sources)):
+        raise InputError(f"{file} is an input, and is never overwritten; choose another name")
     if not file.is_file() or not os.access(file, os.W_OK):
         raise InputError(f"cannot write {file}: it is read-only or not a regular file")
     if not force:
-        raise InputError(f"{file} exists; choose another --output, or replace it with --force")
+        raise InputError(f"{file} exists; choose another name, or replace it with --force")
 
 
 def labelled(atoms: Atoms, **info: Any) -> Atoms:

@@ -8,7 +8,7 @@ from pathlib import Path
 from ase import Atoms
 
 from pyccreact.errors import FileFormatError
-from pyccreact.structures.formats import xyz
+from pyccreact.structures.formats import smiles, xyz
 from pyccreact.structures.formats.bohr import evidently_bohr
 from pyccreact.structures.formats.source import Source, load, plain_name
 
@@ -18,13 +18,17 @@ Parser = Callable[[Source], Iterator[Atoms]]
 def read(path: str | os.PathLike[str]) -> list[Atoms]:
     """Every frame of a structure file, in Å. See docs/files.md for the formats.
 
+    In place of a file, "smiles:CCO" gives one molecule and "A>>B" the two ends of a reaction.
     A declared charge or multiplicity is put in `info`. Energies and forces of extended XYZ and of
     trajectories are given by `get_potential_energy` and `get_forces`. A file that cannot be read
     without guessing raises FileFormatError with its name, the line and the cause.
     """
     if not isinstance(path, str | os.PathLike):
         raise FileFormatError(f"expected the path of a file, not a {type(path).__name__}")
+    if (text := smiles.inline(path)) is not None:
+        return smiles.structures(text)
     path = Path(path).expanduser()
+    smiles.refuse_unmarked(path)
     if path.suffix.lower() == ".traj":
         from pyccreact.structures.formats.trajectory import read_trajectory
 
@@ -50,10 +54,16 @@ def _choose_parser(source: Source) -> Parser:
     suffix = plain_name(source.path).suffix.lower()
     if suffix in (".xyz", ".extxyz", ".allxyz"):
         return xyz.read_xyz
-    from pyccreact.structures.formats import gaussian, molfile, orca, pdb
+    if suffix in (".smi", ".smiles", ".rsmi"):
+        return smiles.read_smiles
+    from pyccreact.structures.formats import gaussian, gaussian_output, molfile, orca, pdb
 
     signatures: list[tuple[str, tuple[str, ...], Parser]] = [
-        (r"Entering Gaussian System|Gaussian, Inc\.|^ +\w+ orientation:", (), gaussian.read_output),
+        (
+            r"Entering Gaussian System|Gaussian, Inc\.|^ +\w+ orientation:",
+            (),
+            gaussian_output.read_output,
+        ),
         (r"\* O   R   C   A \*|^CARTESIAN COORDINATES \(ANGSTROEM", (), orca.read_output),
         (r"V[23]000 *$|^M  END", (".mol", ".sdf", ".sd"), molfile.read_molfile),
         (r"^(ATOM  |HETATM)", (".pdb", ".ent"), pdb.read_pdb),

@@ -4,7 +4,8 @@ import json
 import math
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -25,13 +26,20 @@ def write(path: str | os.PathLike[str], frames: Atoms | Iterable[Atoms]) -> None
     It keeps `info`, per-atom arrays, the cell, and the energy and raw forces that a calculator
     already holds for these positions. The file is replaced whole or not at all.
     """
+    opener = COMPRESSORS.get(Path(path).suffix.lower(), open)
+    with replacing(path) as partial, opener(partial, "wt", encoding="utf-8") as stream:
+        stream.writelines(map(_format_frame, [frames] if isinstance(frames, Atoms) else frames))
+
+
+@contextmanager
+def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
+    """Give a temporary name to write to, which takes the place of `path` if the block succeeds."""
     path = Path(path).expanduser().resolve()
     partial = path.with_name(f".{path.name}.{os.urandom(4).hex()}.partial")
     try:
         if path.exists() and not path.is_file():
             raise InputError(f"cannot write {path}: it is not a regular file")
-        with COMPRESSORS.get(path.suffix.lower(), open)(partial, "wt", encoding="utf-8") as stream:
-            stream.writelines(map(_format_frame, [frames] if isinstance(frames, Atoms) else frames))
+        yield partial
         partial.replace(path)
     except OSError as error:
         raise InputError(f"cannot write {path}: {error.strerror or error}") from None

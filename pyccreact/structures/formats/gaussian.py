@@ -1,4 +1,4 @@
-"""Gaussian input and output files."""
+"""Gaussian input files."""
 
 import re
 from collections.abc import Iterator
@@ -16,9 +16,7 @@ _STATE = re.compile(r"([+\-−]?\d+)[\s,]+([1-9]\d*)(?:[\s,]+[+-]?\d+[\s,]+-?[1-
 _VARIABLE = re.compile(r"\s*([a-z]\w*)[\s=,]+(\S+)[^=]*", re.IGNORECASE)
 _ATOM = re.compile(r"\s*([^\s,(]+)(?:\(([^)]*)\))?(.*)")
 _NOT_AN_ATOM = re.compile(r"\d|[bd]\s", re.IGNORECASE)  # connectivity and ModRedundant lines
-_PRINTED_STATE = re.compile(r"\s*Charge\s*=\s*(-?\d+)\s+Multiplicity\s*=\s*(\d+)")
-_ORIENTATION = re.compile(r"\s*(Input|Z-Matrix|Standard) orientation:")
-_PERIODIC = "a translation vector makes this periodic, but only molecules are supported"
+PERIODIC = "a translation vector makes this periodic, but only molecules are supported"
 
 
 def read_input(source: Source) -> Iterator[Atoms]:
@@ -89,16 +87,17 @@ def _read_sites(
                 raise ValueError("expected an atom")
             tokens = match[3].replace(",", " ").lower().split()
             position, frozen = _locate(tokens, sites, labels, variables, scale)
-            sites.append(Site(*_nucleus(match[1], match[2] or "", position), [frozen] * 3))
+            sites.append(Site(*nucleus(match[1], match[2] or "", position), [frozen] * 3))
             labels[match[1].lower()] = len(sites)
     return [site for site in sites if site.number != DUMMY]
 
 
-def _nucleus(
+def nucleus(
     label: str, options: str, position: list[float]
 ) -> tuple[int, list[float], float | None]:
+    """The first fields of a Site, from a label such as `C-CT` and options such as `Iso=13`."""
     if label.lower() == "tv":
-        raise ValueError(_PERIODIC)
+        raise ValueError(PERIODIC)
     if "bq" in label.lower() or "znuc" in options.lower():
         raise ValueError("ghost atoms and altered nuclear charges are not supported")
     number, mass = fields.element(label.partition("-")[0])  # "C-CT-0.1" has a force-field type
@@ -141,36 +140,3 @@ def _evaluate(token: str, variables: dict[str, str]) -> float:
     if name not in variables:
         raise ValueError(f"{fields.shorten(name)} is neither a number nor a defined variable")
     return fields.number(variables[name]) * (-1 if token[0] == "-" else 1)
-
-
-def read_output(source: Source) -> Iterator[Atoms]:
-    """One frame per geometry printed, in the input orientation where both are."""
-    state: dict[str, int] = {}
-    awaits_standard = False
-    for index, line in enumerate(source.lines):
-        if "Charge" in line and (match := _PRINTED_STATE.match(line)):
-            # Lines for fragments and layers follow the one for the whole system.
-            if not _PRINTED_STATE.match(source.lines[index - 1]):
-                state = {"charge": int(match[1]), "multiplicity": int(match[2])}
-        elif "SCF Done" in line:
-            awaits_standard = False
-        elif "orientation:" in line and (match := _ORIENTATION.match(line)):
-            if not state:
-                raise source.error(index, "no charge and multiplicity precede this geometry")
-            if not (awaits_standard and match[1] == "Standard"):
-                yield fields.assemble(list(_printed_sites(source, index + 5)), **state)
-            awaits_standard = match[1] != "Standard"
-
-
-def _printed_sites(source: Source, row: int) -> Iterator[Site]:
-    while True:
-        with source.at(row) as line:
-            if line.lstrip().startswith("---"):
-                return
-            if len(tokens := line.split()) not in (5, 6):
-                raise ValueError("this table of coordinates is truncated or damaged")
-            if tokens[1] == "-2":
-                raise ValueError(_PERIODIC)
-            if fields.integer(tokens[1]) != DUMMY:
-                yield Site(fields.element(tokens[1])[0], fields.position(tokens[-3:]))
-        row += 1

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from ase import Atoms
+from ase.data import atomic_masses
 
 from pyccreact.structures.formats import fields, zmatrix
 from pyccreact.structures.formats.fields import Site
@@ -13,7 +14,8 @@ from pyccreact.structures.formats.xyz import read_xyz
 GEOMETRY = re.compile(r"\s*\*\s*(xyzfile|xyz|int|internal|gzmt|\w+file)\b(.*)", re.IGNORECASE)
 _PRINTED_STATE = re.compile(r"\s*(Total Charge\s+Charge|Multiplicity\s+Mult)\s+\.+\s+(-?\d+)")
 _ECHOED_STATE = re.compile(r"\|\s*\d+>\s*\*\s*[a-z]+\s+([+-]?\d+)\s+(\d+)", re.IGNORECASE)
-_DUMMY = re.compile(r"(da|xx?)\d*", re.IGNORECASE)
+_NUCLEUS = re.compile(r"\s*\d+ (\S+) +(\d+\.\d+)\*? +\d+ +(\d+\.\d+) ")  # label, charge and mass
+_DUMMY = re.compile(r"(da|xx?)\d*|-", re.IGNORECASE)
 
 
 def read_input(source: Source) -> Iterator[Atoms]:
@@ -90,6 +92,7 @@ def _read_site(text: str, kind: str, earlier: list[Site], scale: float) -> Site:
 def read_output(source: Source) -> Iterator[Atoms]:
     """One frame per geometry printed. ORCA prints each one's charge after it."""
     state: dict[str, int] = {}
+    echoed: set[tuple[int, int]] = set()  # the states in the copy of the input
     pending: list[tuple[int, list[Site]]] = []
     for index, line in enumerate(source.lines):
         if line.strip() == "CARTESIAN COORDINATES (ANGSTROEM)":
@@ -97,15 +100,35 @@ def read_output(source: Source) -> Iterator[Atoms]:
                 yield from (fields.assemble(sites, **state) for _, sites in pending)
                 pending = []
             pending.append((index, list(_printed_sites(source, index + 2))))
+        elif line.strip() == "CARTESIAN COORDINATES (A.U.)" and pending:
+            _apply_nuclei(source, index + 3, pending[-1][1])
         elif match := _PRINTED_STATE.match(line):
             state["charge" if "Charge" in match[1] else "multiplicity"] = int(match[2])
-        elif not state and (match := _ECHOED_STATE.match(line)):
-            state = {"charge": int(match[1]), "multiplicity": int(match[2])}
-    if pending and len(state) < 2:
-        raise source.error(
-            pending[0][0], "the file gives no charge and multiplicity for this geometry"
-        )
+        elif match := _ECHOED_STATE.match(line):
+            echoed.add((int(match[1]), int(match[2])))
+    if pending and len(state) < 2:  # a job without an SCF of ORCA's own, or one that stopped early
+        if len(echoed) != 1:
+            raise source.error(
+                pending[0][0], "the file gives no single charge and multiplicity for this geometry"
+            )
+        state = dict(zip(("charge", "multiplicity"), *echoed, strict=True))
     yield from (fields.assemble(sites, **state) for _, sites in pending)
+
+
+def _apply_nuclei(source: Source, start: int, sites: list[Site]) -> None:
+    """Take isotopes from the table of nuclear charges and masses, and refuse ghost atoms."""
+    index = 0
+    for row in range(start, len(source.lines) - 1):
+        with source.at(row) as line:
+            if index == len(sites) or not (match := _NUCLEUS.match(line)):
+                return
+            if _DUMMY.fullmatch(match[1]):
+                continue
+            if not float(match[2]):
+                raise ValueError("ghost atoms are not supported")
+            if abs(float(match[3]) - atomic_masses[sites[index].number]) > 0.1:
+                sites[index] = sites[index]._replace(mass=float(match[3]))
+        index += 1
 
 
 def _printed_sites(source: Source, row: int) -> Iterator[Site]:

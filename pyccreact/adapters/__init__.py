@@ -1,0 +1,1 @@
+"""Commands through which other programs call the potential. See docs/programs.md."""

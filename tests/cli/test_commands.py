@@ -129,3 +129,54 @@ def test_one_failure_does_not_stop_the_others(run_json):
     results = run_json("opt bridged.xyz water_opt.xyz --max-steps 1", 1)["results"]
     assert [result["converged"] for result in results] == [False, True]
     assert len(read("bridged_opt.xyz")) == 2
+
+
+@pytest.mark.parametrize(("unit", "factor"), [("kcal/mol", 23.0605), ("kJ/mol", 96.4853)])
+def test_barriers_and_their_spreads_in_other_units(run, unit, factor):
+    result = pyccreact.find_ts(*read("ends.xyz"))
+    expected = f"{result.barrier * factor:.1f} ± {result.barrier_std * factor:.1f} {unit}"
+    assert expected in run("ts ends.xyz").stdout
+    assert f"  {expected}\n" in run(f"ts ends.xyz --unit {unit}").stdout
+
+
+def test_many_reactions_go_on_past_a_bad_one(run, run_json):
+    Path("hf.xyz").write_text("2\n\nH 0 0 0\nF 0 0 1\n")
+    line = "ts ends.xyz hf.xyz hf.xyz hnc.xyz hcn.xyz --pairs consecutive"
+    forward, refused, back = run_json(line, 1)["results"]
+    assert forward["connects"] and not refused["succeeded"] and "element F" in refused["message"]
+    assert back["barrier"] == pytest.approx(forward["reverse_barrier"], abs=1e-3)
+    assert [saddle.info["reaction"] for saddle in read("ends_ts.xyz")] == [0, 2]
+    assert {image.info["reaction"] for image in read("ends_ts_path.xyz")} == {0, 2}
+    shown = run(line, 1)
+    assert f"{back['barrier']:.3f} ±" in shown.stdout and "reaction 1 (hf.xyz" in shown.stderr
+
+
+def test_reactants_in_one_file_and_products_in_another(run_json):
+    Path("others.xyz").write_text(Path("hnc.xyz").read_text() + Path("hcn.xyz").read_text())
+    forward, back = run_json("ts ends.xyz others.xyz --pairs across")["results"]
+    assert forward["reaction_energy"] == pytest.approx(-back["reaction_energy"], abs=1e-3)
+    assert [frame["file"] for frame in back["inputs"]] == ["ends.xyz", "others.xyz"]
+
+
+@pytest.mark.parametrize("flag", ["--relax", "--rigid"])
+def test_scan(run, run_json, flag):
+    line = f"scan water.xyz 1 0 2 --range 90 120 --points 4 {flag}"
+    values = [90, 100, 110, 120]
+    expected = pyccreact.scan(read("water.xyz")[0], (1, 0, 2), values, relax=flag == "--relax")
+    assert run_json(line)["energies"] == expected.energies.tolist()
+    assert [frame.info["value"] for frame in read("water_scan.xyz")] == values
+    assert f"{np.diff(expected.energies)[0] * 96.4853:.1f} ±" in run(f"{line} --unit kJ/mol").stdout
+
+
+def test_a_scan_into_the_wall_fails_but_keeps_every_point(run):
+    assert "training data" in run("scan water.xyz 0 1 --range 0.4 1 --points 2 --rigid", 1).stderr
+    assert [frame.info["trusted"] for frame in read("water_scan.xyz")] == [False, True]
+
+
+def test_explore(run, run_json):
+    found = run_json("explore hcn.xyz")
+    (reaction,) = found["reactions"]
+    assert reaction["barrier"] == pytest.approx(run_json("ts ends.xyz")["barrier"], abs=1e-3)
+    assert read(found["output"])[0].get_potential_energy() == reaction["energy"]
+    assert "C-NH" in run("explore hcn.xyz").stdout
+    assert run_json("explore hcn.xyz --max-barrier 0.1")["reactions"] == []

@@ -28,7 +28,7 @@ def claisen(ends):
 
 def test_the_example_runs_without_torch():
     script = "import runpy, sys; sys.modules['torch'] = None; "
-        "runpy.run_path(sys.argv[1], {}, '__main__')"
+    script += "runpy.run_path(sys.argv[1], {}, '__main__')"
     command = [sys.executable, "-c", script, EXAMPLES / "transition_states.py"]
     done = subprocess.run(command, capture_output=True, text=True, cwd=EXAMPLES.parent)
     assert done.returncode == 0, done.stdout + done.stderr

@@ -12,10 +12,13 @@ __path__ = extend_path(__path__, __name__)
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
+    from pyccreact.dataset import dataset_path as dataset_path
     from pyccreact.errors import InputError as InputError
     from pyccreact.kinetics import rate as rate
     from pyccreact.kinetics import thermochemistry as thermochemistry
     from pyccreact.kinetics import vibrations as vibrations
+    from pyccreact.pictures import plot_profile as plot_profile
+    from pyccreact.pictures import write_report as write_report
     from pyccreact.potential import ExtrapolationWarning as ExtrapolationWarning
     from pyccreact.potential import Potential as Potential
     from pyccreact.potential import load as load
@@ -31,6 +34,7 @@ if TYPE_CHECKING:
     from pyccreact.structures import from_reaction_smiles as from_reaction_smiles
     from pyccreact.structures import from_smiles as from_smiles
     from pyccreact.structures import read as read
+    from pyccreact.training.data import read_dataset as read_dataset
     from pyccreact.training.evaluation import evaluate as evaluate
     from pyccreact.training.trainer import train as train
 
@@ -38,6 +42,7 @@ _HOMES = {
     "ExtrapolationWarning": "potential",
     "InputError": "errors",
     "Potential": "potential",
+    "dataset_path": "dataset",
     "evaluate": "training.evaluation",
     "explore": "search",
     "find_ts": "search",
@@ -49,13 +54,16 @@ _HOMES = {
     "load": "potential",
     "neb": "search",
     "optimize": "search",
+    "plot_profile": "pictures",
     "predict": "potential",
     "rate": "kinetics",
     "read": "structures",
+    "read_dataset": "training.data",
     "scan": "search",
     "thermochemistry": "kinetics",
     "train": "training.trainer",
     "vibrations": "kinetics",
+    "write_report": "pictures",
 }
 __all__ = [name for name in _HOMES if name != "train"]  # train needs torch
 

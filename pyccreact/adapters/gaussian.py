@@ -68,7 +68,7 @@ def _read_request(source: Source) -> tuple[Atoms, int]:
 
 
 def _site(source: Source, row: int) -> fields.Site:
-    """An atomic number, x, y and z in bohr, and the charge and type that a force field would use."""
+    """An atomic number, x, y and z in bohr, and a force field's charge and type."""
     with source.at(row) as line:
         if len(tokens := line.split()) < 5:
             raise ValueError("expected an atomic number, x, y, z and an MM charge")

@@ -18,7 +18,8 @@ SUMMARIES = {
     "irc": "Follow a saddle down to both minima.",
     "scan": "The energy along a distance, angle or dihedral.",
     "explore": "Find the reactions of a molecule.",
-    "freq": "Harmonic frequencies and normal modes.",
+    "freq": "Frequencies and ideal-gas thermochemistry.",
+    "rate": "Rate constants, with tunnelling.",
     "train": "Train or fine-tune an ensemble.",
     "evaluate": "A model's errors on labelled structures.",
     "info": "Describe a model and the engine.",
@@ -61,7 +62,7 @@ class Commands(click.Group):
         except InputError as error:
             cause = str(error)
         except ModuleNotFoundError as error:
-            if error.name not in ("torch", "tqdm"):
+            if error.name not in ("datasets", "torch", "tqdm"):
                 raise
             cause = (
                 f"this command needs {error.name}; install the train extra with "

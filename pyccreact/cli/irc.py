@@ -9,6 +9,7 @@ import click
 from pyccreact.cli import options, printing, searches
 from pyccreact.cli.inputs import read_exactly
 from pyccreact.cli.outputs import reserve
+from pyccreact.cli.pictures import Pictures, picture_options
 from pyccreact.search import ReactionPath, irc
 
 
@@ -25,6 +26,7 @@ from pyccreact.search import ReactionPath, irc
 @options.output_options("Where the path goes.  [default: NAME_irc.xyz]")
 @options.model_options
 @options.json_option
+@picture_options
 def command(
     file: Path,
     indices: Sequence[int],
@@ -32,6 +34,7 @@ def command(
     force: bool,
     choice: options.ModelChoice,
     as_json: bool,
+    pictures: Pictures,
     **settings: Any,
 ) -> None:
     """Follow the intrinsic reaction coordinate from a saddle of this model to both minima."""
@@ -39,6 +42,7 @@ def command(
     destination = reserve(output, inputs=[file], ending="irc", force=force)
     path = irc(saddle, model=choice.load(), **settings)
     (written,) = destination.save(searches.path_frames(path))
+    pictures.save(path)
     if as_json:
         printing.print_result_json(path, output=written)
     else:

@@ -9,6 +9,7 @@ import click
 from pyccreact.cli import options, printing, searches
 from pyccreact.cli.inputs import read_exactly
 from pyccreact.cli.outputs import reserve
+from pyccreact.cli.pictures import Pictures, picture_options
 from pyccreact.search import Band, neb
 
 
@@ -28,6 +29,7 @@ from pyccreact.search import Band, neb
 @options.output_options("Where the images go.  [default: NAME_neb.xyz]")
 @options.model_options
 @options.json_option
+@picture_options
 def command(
     files: Sequence[Path],
     indices: Sequence[int],
@@ -35,6 +37,7 @@ def command(
     force: bool,
     choice: options.ModelChoice,
     as_json: bool,
+    pictures: Pictures,
     **settings: Any,
 ) -> None:
     """Relax a nudged elastic band between two ends: two files, or one file of two frames."""
@@ -42,6 +45,7 @@ def command(
     destination = reserve(output, inputs=files, ending="neb", force=force)
     band = neb(reactant, product, model=choice.load(), **settings)
     (written,) = destination.save(searches.path_frames(band))
+    pictures.save(band)
     if as_json:
         printing.print_result_json(band, output=written)
     else:

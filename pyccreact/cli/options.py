@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from pyccreact.units import ENERGY_UNITS
+
 if TYPE_CHECKING:
     from pyccreact.potential import Potential
 
@@ -62,7 +64,7 @@ threads_option = click.option(
 )
 unit_option = click.option(
     "--unit",
-    type=click.Choice(["eV", "kcal/mol", "kJ/mol"]),
+    type=click.Choice(list(ENERGY_UNITS)),
     help="For printed energy differences. Files and JSON are always in eV.",
 )
 mapping_option = click.option(

@@ -10,9 +10,10 @@ import click
 import numpy as np
 from ase import Atoms
 
+from pyccreact.units import ENERGY_UNITS, energy_text
+
 _UNITS = {"energy": "eV", "length": "Å", "force": "eV/Å", "frequency": "cm⁻¹"}
-KCAL_PER_MOL, KJ_PER_MOL = 23.060547831, 96.485332123  # in one eV
-_ENERGY_UNITS = {"eV": (1.0, 3), "kcal/mol": (KCAL_PER_MOL, 1), "kJ/mol": (KJ_PER_MOL, 1)}
+_UNITS |= {"entropy": "eV/K", "temperature": "K", "pressure": "Pa"}
 
 
 def plain(value: Any) -> Any:
@@ -83,16 +84,14 @@ def total_energy(value: float, spread: float) -> str | None:
 
 def energy_cell(value: float, spread: float, unit: str | None = None) -> str:
     """An energy difference in eV with its spread, converted to `unit` but without its name."""
-    scale, digits = _ENERGY_UNITS[unit or "eV"]
-    text = f"{value * scale:z.{digits}f} ± {spread * scale:.{digits}f}"
-    return text if math.isfinite(value) else "-"
+    return energy_text(value, spread, unit or "eV") if math.isfinite(value) else "-"
 
 
 def relative_energy(value: float, spread: float, unit: str | None = None) -> str | None:
     """An energy difference with its spread, in one unit or else in all three."""
     if not math.isfinite(value):
         return None
-    texts = {name: f"{energy_cell(value, spread, name)} {name}" for name in _ENERGY_UNITS}
+    texts = {name: f"{energy_cell(value, spread, name)} {name}" for name in ENERGY_UNITS}
     return texts[unit] if unit else "{} ({}, {})".format(*texts.values())
 
 

@@ -10,6 +10,7 @@ import numpy as np
 from pyccreact.cli import options, printing, searches
 from pyccreact.cli.inputs import read_exactly
 from pyccreact.cli.outputs import reserve
+from pyccreact.cli.pictures import Pictures, picture_options
 from pyccreact.errors import InputError
 from pyccreact.search import Scan, scan
 from pyccreact.search.scans import MAX_POINTS
@@ -33,6 +34,7 @@ _POINTS = 21
 @options.unit_option
 @options.model_options
 @options.json_option
+@picture_options
 def command(
     file: Path,
     atoms: Sequence[int],
@@ -44,6 +46,7 @@ def command(
     unit: str | None,
     choice: options.ModelChoice,
     as_json: bool,
+    pictures: Pictures,
     **settings: Any,
 ) -> None:
     """Scan the distance, angle or dihedral of two, three or four atoms, counted from 0.
@@ -63,6 +66,7 @@ def command(
     for frame, value, trusted in zip(frames, result.values, result.trusted, strict=True):
         frame.info |= {"value": value, "trusted": bool(trusted)}
     (written,) = destination.save(frames)
+    pictures.save(result)
     if as_json:
         printing.print_result_json(result, output=written)
     else:

@@ -11,6 +11,7 @@ import click
 from pyccreact.cli import options, pairs, printing, searches
 from pyccreact.cli.inputs import read_exactly
 from pyccreact.cli.outputs import reserve
+from pyccreact.cli.pictures import Pictures, picture_options
 from pyccreact.errors import InputError
 from pyccreact.search import TransitionState, find_ts, find_ts_many
 
@@ -38,6 +39,7 @@ from pyccreact.search import TransitionState, find_ts, find_ts_many
 @options.unit_option
 @options.model_options
 @options.json_option
+@picture_options
 def command(
     files: Sequence[Path],
     indices: Sequence[int],
@@ -48,6 +50,7 @@ def command(
     unit: str | None,
     choice: options.ModelChoice,
     as_json: bool,
+    pictures: Pictures,
     **settings: Any,
 ) -> None:
     """Find a transition state, check its imaginary mode, and follow its IRC to both ends.
@@ -56,8 +59,8 @@ def command(
     the saddle.
     """
     if layout:
-        if guess:
-            raise InputError("--guess is for one reaction, and does not go with --pairs")
+        if guess or pictures:
+            raise InputError("--guess, --plot and --report are for one reaction, not for --pairs")
         ends = pairs.read_pairs(files, indices, layout)
         destination = reserve(output, inputs=files, ending="ts", force=force, companions=["_path"])
         reactions = [(first.atoms, last.atoms) for first, last in ends]
@@ -70,6 +73,7 @@ def command(
     destination = reserve(output, inputs=inputs, ending="ts", force=force, companions=["_path"])
     result = find_ts(*given, model=choice.load(), **settings)
     written, written_path = destination.save(*searches.reaction_frames(result))
+    pictures.save(result)
     if as_json:
         printing.print_result_json(
             result, succeeded=result.succeeded, output=written, path_output=written_path

@@ -44,7 +44,7 @@ class Rate:
     activation_gibbs: float
     reaction: str  # such as "HCN → HNC", in condensed formulas
     molecularity: int
-    message: str  # reasons for caution, if any
+    cautions: tuple[str, ...]  # reasons to doubt the theory here
     reverse: "Rate | None" = None  # the other direction, whose own `reverse` is None
 
 
@@ -116,11 +116,11 @@ def _fields(
         "activation_gibbs": float(gibbs),
         "reaction": f"{start.name} → {end.name}",
         "molecularity": count,
-        "message": _cautions(start, end, thermal, kappa),
+        "cautions": _cautions(start, end, thermal, kappa),
     }
 
 
-def _cautions(start: Side, end: Side, thermal: float, kappa: float) -> str:
+def _cautions(start: Side, end: Side, thermal: float, kappa: float) -> tuple[str, ...]:
     cautions = []
     if min(start.barrier_with_zpe, end.barrier_with_zpe) < thermal:
         cautions.append(
@@ -129,4 +129,4 @@ def _cautions(start: Side, end: Side, thermal: float, kappa: float) -> str:
         )
     if kappa > _DEEP_TUNNELLING:
         cautions.append("tunnelling dominates, and a one-dimensional barrier gives it only roughly")
-    return "; ".join(cautions)
+    return tuple(cautions)

@@ -15,6 +15,7 @@ from pyccreact.search.surface import Model
 from pyccreact.structures import multiplicity
 from pyccreact.structures.bonds import bond_graph, distances, fragments
 
+RELAXED_FORCE = 0.002  # eV/Å, tight enough for soft modes and symmetry
 UNBOUND = 5.0  # Å from any other atom
 _SOFTEST = 1.0  # cm⁻¹; softer modes count as this, since the entropy diverges at zero
 
@@ -45,7 +46,7 @@ class Species:
     @classmethod
     def relaxed(cls, atoms: Atoms, model: Model, *, symmetry: int | None = None) -> "Species":
         """The minimum below this geometry, provided that it is the same molecule."""
-        minimum = optimize(atoms, model=model, fmax=0.002)
+        minimum = optimize(atoms, model=model, fmax=RELAXED_FORCE)
         bonds = (bond_graph(atoms.numbers, x.positions) for x in (atoms, minimum.atoms))
         if not (minimum.converged and np.array_equal(*bonds)):
             raise StructureError(

@@ -54,7 +54,7 @@ def _choose_parser(source: Source) -> Parser:
     suffix = plain_name(source.path).suffix.lower()
     if suffix in (".xyz", ".extxyz", ".allxyz"):
         return xyz.read_xyz
-    if suffix in (".smi", ".smiles", ".rsmi"):
+    if smiles.holds_smiles(source.path):
         return smiles.read_smiles
     from pyccreact.structures.formats import gaussian, gaussian_output, molfile, orca, pdb
 

@@ -9,9 +9,10 @@ from pathlib import Path
 from ase import Atoms
 
 from pyccreact.errors import FileFormatError, MissingExtraError, StructureError
-from pyccreact.structures.formats.source import Source
+from pyccreact.structures.formats.source import Source, plain_name
 
 PREFIX = "smiles:"
+_SUFFIXES = (".smi", ".smiles", ".rsmi")
 MAX_LENGTH = 10_000  # characters
 _LOOKS_LIKE_SMILES = re.compile(r"(?:\[[^\]]+\]|[CNOcno()=#/\\.\d])*[CNOcno\]][\d)]*")
 _HEADER = re.compile(r"(\w+_)?smiles", re.IGNORECASE)
@@ -75,6 +76,10 @@ def inline(source: str | os.PathLike[str]) -> str | None:
     if not (marked or ">>" in text) or os.path.lexists(text):
         return None
     return text[len(PREFIX) :] if marked else text
+
+
+def holds_smiles(path: Path) -> bool:
+    return inline(path) is not None or plain_name(path).suffix.lower() in _SUFFIXES
 
 
 def refuse_unmarked(path: Path) -> None:

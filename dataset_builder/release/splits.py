@@ -14,7 +14,7 @@ from pyccreact.arrays import Ints
 SPLITS = ("train", "validation", "test")
 
 # With a weight of 1 for hydrogen, only every fifth hydrogen count of a heavy-atom skeleton is held
-# out. The other weights give closed and open shells of each size a tenth in each held-out split.
+# out. The other weights put about a tenth of both closed and open shells in each held-out split.
 _WEIGHTS = {1: 1, 6: 2, 7: 8, 8: 6}
 _OFFSET = 3
 _HELD_OUT = {0: "test", 5: "validation"}

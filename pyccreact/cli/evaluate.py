@@ -6,6 +6,7 @@ from pathlib import Path
 import click
 
 from pyccreact.cli import options, printing
+from pyccreact.cli.labelled import Rows, dataset_options
 from pyccreact.training.evaluation import Errors, Report, evaluate
 
 _TITLES = {
@@ -18,11 +19,15 @@ _TITLES = {
 
 @click.command("evaluate")
 @click.argument("data", type=options.FILE)
+@dataset_options("test")
 @options.model_options
 @options.json_option
-def command(data: Path, choice: options.ModelChoice, as_json: bool) -> None:
-    """A model's errors on DATA: labelled structures, or a CSV table of energy differences."""
-    report = evaluate(data, model=choice.load())
+def command(data: Path, rows: Rows, choice: options.ModelChoice, as_json: bool) -> None:
+    """A model's errors on DATA: labelled structures, or a CSV table of energy differences.
+
+    Structures are a file or a Hugging Face dataset: a folder, hf:owner/repo@tag or ccreact-data.
+    """
+    report = evaluate(rows.of(data, purpose="test"), model=choice.load())
     if as_json:
         printing.print_json(asdict(report))
     else:

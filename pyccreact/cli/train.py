@@ -8,6 +8,7 @@ import click
 
 from pyccreact.cli import options, printing
 from pyccreact.cli.evaluate import print_report
+from pyccreact.cli.labelled import Rows, dataset_options
 from pyccreact.training import NetworkConfig, Settings
 from pyccreact.training.evaluation import evaluate
 
@@ -33,13 +34,18 @@ def _field_options(callback: options.Callback) -> options.Callback:
 @click.option("--members", "n_members", type=int, help="[default: those of --start, or 4]")
 @click.option("--differences", type=options.FILE, help="A CSV table of barriers to fit as well.")
 @click.option("--validation", type=options.FILE, help="Labelled structures to report errors on.")
+@click.option("--validation-split", help="The split of a dataset to report errors on.")
+@dataset_options("train")
 @click.option("--atomic-energies", type=float, nargs=4, help="Of lone H, C, N and O, in eV.")
 @_field_options
 @click.option("--device", default="cpu", help="cpu, cuda or cuda:N.")
 @options.threads_option
 @options.json_option
-def command(data: Path, output: Path, as_json: bool, **given: Any) -> None:
-    """Train an ensemble on the energies and forces in DATA. Run it again to resume."""
+def command(data: Path, output: Path, rows: Rows, as_json: bool, **given: Any) -> None:
+    """Train an ensemble on the energies and forces in DATA. Run it again to resume.
+
+    DATA is a file or a Hugging Face dataset: a folder, hf:owner/repo@tag or ccreact-data.
+    """
     from pyccreact.training.trainer import train
 
     settings = Settings(**{field.name: given.pop(field.name) for field in fields(Settings)})
@@ -47,9 +53,12 @@ def command(data: Path, output: Path, as_json: bool, **given: Any) -> None:
     if shape.get("kind") == "hip-nn-ts":
         shape.setdefault("l_max", 2)
     config = NetworkConfig(**shape) if shape else None
-    model = train(data, output, settings=settings, config=config, **given)
+    split = given.pop("validation_split")
+    given["validation"] = rows.for_validation(data, given["validation"], split)
+    frames = rows.of(data, purpose="train")
+    model = train(frames, output, settings=settings, config=config, **given)
     checked = "validation" if given["validation"] else "training"
-    report = evaluate(given["validation"] or data, model=model)
+    report = evaluate(given["validation"] or frames, model=model)
     if as_json:
         printing.print_json({"output": str(output), checked: asdict(report)})
     else:

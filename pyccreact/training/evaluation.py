@@ -55,7 +55,7 @@ def evaluate(data: Data | Differences, *, model: Potential | None = None) -> Rep
     model = model or default_model()
     if isinstance(data, str | os.PathLike) and Path(data).suffix.lower() == ".csv":
         data = read_differences(Path(data))
-    frames = data.frames if isinstance(data, Differences) else labelled_frames(data)
+    frames = data.frames if isinstance(data, Differences) else labelled_frames(data, purpose="test")
     result = _run(model, frames)
     report = Report(structures=len(frames), extrapolating=int(result.extrapolating.sum()))
     if isinstance(data, Differences):

@@ -52,7 +52,7 @@ def train(
     """
     check_device(device)
     settings, out, frames = settings or Settings(), Path(out), labelled_frames(data)
-    checks = frames if validation is None else labelled_frames(validation)
+    checks = frames if validation is None else labelled_frames(validation, purpose="validation")
     if not isinstance(differences, Differences | None):
         differences = read_differences(Path(differences))
     if not isinstance(start, Potential | None):

@@ -97,6 +97,14 @@ class Store:
         query = "SELECT structure FROM entries JOIN texts USING (id) WHERE level=? AND formula=?"
         return [structure_from(json.loads(text)) for (text,) in self._rows(query, level, formula)]
 
+    def origins(self, level: str, sampler: str) -> set[str]:
+        """The seeds of all that a sampler has added at a level."""
+        query = (
+            "SELECT DISTINCT json_extract(structure, '$.origin') FROM entries JOIN texts "
+            "USING (id) WHERE level = ? AND sampler = ?"
+        )
+        return {origin for (origin,) in self._rows(query, level, sampler)}
+
     def tallies(self) -> list[Tally]:
         groups = "stage, round, level, sampler, formula, state, cause"
         sums = "count(*), sum(estimate), sum(seconds)"
@@ -106,12 +114,19 @@ class Store:
     def n_finished(self) -> int:
         return int(self._rows("SELECT coalesce(max(finished), 0) FROM entries")[0][0])
 
-    def add(self, entries: Iterable[Entry]) -> None:
-        """Add entries, and outcomes to pending ones, all or none. No outcome is ever replaced."""
+    def add(self, entries: Iterable[Entry]) -> list[Entry]:
+        """Add entries, and outcomes to pending ones, all or none; return those that were new.
+
+        No label is ever replaced.
+        """
+        new = []
         with self._errors(), self._database:
             finished = self.n_finished()
             for entry in entries:
-                finished += self._put(entry, finished + 1)
+                if self._put(entry, finished + 1):
+                    finished += entry.state != "pending"
+                    new.append(entry)
+        return new
 
     def forget_failures(self) -> None:
         """Make the failed entries pending again."""
@@ -133,7 +148,6 @@ class Store:
             database.execute("REPLACE INTO notes VALUES (?, ?)", (name, json.dumps(value)))
 
     def _put(self, entry: Entry, place: int) -> bool:
-        """Whether this gave an entry its outcome."""
         structure, done = entry.structure, entry.state != "pending"
         query = "SELECT id, state FROM entries WHERE key = ? AND level = ?"
         [(row, state)] = self._rows(query, structure.key, entry.level) or [(None, "pending")]
@@ -149,7 +163,7 @@ class Store:
         cursor = self._database.execute(f"REPLACE INTO entries VALUES (?{', ?' * 11})", values)
         texts = to_json(structure), entry.label and to_json(entry.label), entry.failure
         cursor.execute("REPLACE INTO texts VALUES (?, ?, ?, ?)", (cursor.lastrowid, *texts))
-        return done
+        return True
 
     def _paged(
         self, order: str, after: int, condition: str, *values: object

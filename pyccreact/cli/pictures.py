@@ -64,11 +64,12 @@ def picture_options(callback: options.Callback) -> options.Callback:
     @functools.wraps(callback)
     def wrapper(plots: Sequence[Path], report: Path | None, **others: Any) -> None:
         inputs = others.get("files") or [others["file"]]
+        names = " and ".join(map(str, inputs))
         pictures = Pictures(
             plots=plots,
             report=report,
             unit=others.get("unit") or "eV",
-            source=f"From {' and '.join(map(str, inputs))}, with the model {others['choice'].source}",
+            source=f"From {names}, with the model {others['choice'].source}",
         )
         if pictures:
             _check(pictures, inputs, force=others["force"])

@@ -14,7 +14,7 @@ from pyccreact.structures.formats.source import Source, plain_name
 PREFIX = "smiles:"
 _SUFFIXES = (".smi", ".smiles", ".rsmi")
 MAX_LENGTH = 10_000  # characters
-_LOOKS_LIKE_SMILES = re.compile(r"(?:\[[^\]]+\]|[CNOcno()=#/\\.\d])*[CNOcno\]][\d)]*")
+_LOOKS_LIKE_SMILES = re.compile(r"(?=[CNOcno\[])(?:\[[^\]]+\]|[CNOcno()=#/\\.\d])+")
 _HEADER = re.compile(r"(\w+_)?smiles", re.IGNORECASE)
 
 

@@ -37,7 +37,7 @@ def hippynn_ensemble(weights: Weights, device: str) -> Peer:
     import hippynn
 
     print(f"hippynn uses its {hippynn.custom_kernels.CUSTOM_KERNELS_ACTIVE} kernels")
-    members = [_hippynn_member(weights.config) for _ in range(weights.n_members)]
+    members = [hippynn_member(weights.config) for _ in range(weights.n_members)]
     graph, _ = hippynn.graphs.make_ensemble(members, quiet=True)
     outputs = [graph.node_from_name(f"ensemble_{name}").all for name in ("energy", "forces")]
     predictor = hippynn.Predictor(
@@ -51,7 +51,7 @@ def hippynn_ensemble(weights: Weights, device: str) -> Peer:
     return evaluate
 
 
-def _hippynn_member(config: NetworkConfig) -> Any:
+def hippynn_member(config: NetworkConfig) -> Any:
     from hippynn.graphs import GraphModule, inputs, networks, physics, targets
 
     shared = ("n_features", "n_sensitivities", "n_atom_layers", "l_max", "n_max")

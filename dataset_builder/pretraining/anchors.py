@@ -40,7 +40,9 @@ def geometries() -> Iterator[tuple[str, Molecule]]:
         turn = np.radians(angle)
         radius = 1.17 + (0.47 if angle < 90 else 0.41) * np.cos(turn) ** 2
         half = 0.58 + 0.015 * np.sin(turn)
-        positions = np.array([radius * np.array([np.sin(turn), 0, np.cos(turn)]), [0, 0, half], [0, 0, -half]])
+        positions = np.array(
+            [radius * np.array([np.sin(turn), 0, np.cos(turn)]), [0, 0, half], [0, 0, -half]]
+        )
         yield f"hcn-{angle}", (np.array([1, 6, 7]), positions)
     for smiles in HYDRIDES:
         for factor in (1.0, 1.7, 2.2, 3.0) if "[" not in smiles else (1.0, 1.15):

@@ -96,7 +96,9 @@ class Corpus:
     def _geometries(self, kind: str, index: int) -> Frames:
         recipe, size = self.recipe, self.recipe.shard_size
         if kind == "stationary":
-            reactions = [r for r, out in zip(read_reactions(self.table), self._held, strict=True) if not out]
+            reactions = [
+                r for r, out in zip(read_reactions(self.table), self._held, strict=True) if not out
+            ]
             points = ((r.numbers, x) for r in reactions for x in (r.reactant, r.saddle, r.product))
             return Frames.unlabelled({x.tobytes(): (z, x) for z, x in points}.values())
         rng = recipe.rng(kind, index)

@@ -12,7 +12,15 @@ from pyccreact.cli.labelled import Rows, dataset_options
 from pyccreact.training import NetworkConfig, Settings
 from pyccreact.training.evaluation import evaluate
 
-_ARCHITECTURE = ("kind", "n_features", "n_interactions", "n_atom_layers", "l_max", "n_max", "cutoff")
+_ARCHITECTURE = (
+    "kind",
+    "n_features",
+    "n_interactions",
+    "n_atom_layers",
+    "l_max",
+    "n_max",
+    "cutoff",
+)
 
 
 def _field_options(callback: options.Callback) -> options.Callback:
@@ -20,7 +28,9 @@ def _field_options(callback: options.Callback) -> options.Callback:
     for name in reversed(_ARCHITECTURE):
         default = getattr(NetworkConfig, name)
         text = f"Architecture, without --start.  [default: {default}]"
-        callback = click.option(f"--{name.replace('_', '-')}", type=type(default), help=text)(callback)
+        callback = click.option(f"--{name.replace('_', '-')}", type=type(default), help=text)(
+            callback
+        )
     for field in reversed(fields(Settings)):
         flag = f"--{field.name.replace('_', '-')}"
         callback = click.option(flag, default=field.default, help=field.metadata["help"])(callback)

@@ -141,7 +141,9 @@ class Network(torch.nn.Module):
     def _scalars(self, tensor: Tensor, bases: list[Tensor], w: dict[str, Tensor]) -> Tensor:
         c = self.config
         if c.kind == "hip-hop":
-            normal = layer_norm(invariants(tensor, bases, c.invariants), [c.n_features], eps=c.epsilon)
+            normal = layer_norm(
+                invariants(tensor, bases, c.invariants), [c.n_features], eps=c.epsilon
+            )
             return normal.flatten(1) @ w["mixing"].flatten(0, 1)
         scalar, *higher = split_ranks(tensor, c.l_max)
         norms = [(part.square().sum(1) + c.epsilon).sqrt() for part in higher]

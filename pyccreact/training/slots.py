@@ -34,7 +34,9 @@ class Slots:
 
     def vectors(self, positions: Tensor) -> Tensor:
         """(A, K, 3) from each atom to its partners."""
-        return torch.where(self.filled[..., None], positions[self.partner] - positions[:, None], FAR)
+        return torch.where(
+            self.filled[..., None], positions[self.partner] - positions[:, None], FAR
+        )
 
     def flip(self, values: Tensor) -> Tensor:
         """Swap the two atoms of every pair in (A, K, ...) values."""

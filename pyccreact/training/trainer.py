@@ -58,7 +58,9 @@ def train(
     if not isinstance(start, Potential | None):
         start = load(start, threads=threads)
     weights = _starting_weights(start, config, n_members, settings.seed)
-    weights = replace(weights, atomic_energies=atomic_energies or fit_atomic_energies(frames, start))
+    weights = replace(
+        weights, atomic_energies=atomic_energies or fit_atomic_energies(frames, start)
+    )
     threads = Potential(weights, threads=threads).threads
     provenance = {
         "structures": len(frames),
@@ -78,7 +80,15 @@ def train(
             )
             checkpoint = folder / f"member{member}.safetensors"
             members.append(
-                train_member(model, frames, differences, settings, member=member, checkpoint=checkpoint, progress=progress)
+                train_member(
+                    model,
+                    frames,
+                    differences,
+                    settings,
+                    member=member,
+                    checkpoint=checkpoint,
+                    progress=progress,
+                )
             )
     finally:
         torch.set_num_threads(torch_threads)

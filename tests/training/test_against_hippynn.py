@@ -32,7 +32,9 @@ def hippynn_network(config):
             **options, l_max=config.l_max, n_max=config.n_max, group_norm_eps=config.epsilon
         ).double()
         for rank in range(2, config.l_max + 1):  # its constants were rounded to float32
-            peer.tensor_extractor.pmaps[rank].data = tensors.pinv_project(tensors.cmaps[rank].double())
+            peer.tensor_extractor.pmaps[rank].data = tensors.pinv_project(
+                tensors.cmaps[rank].double()
+            )
     else:
         kind = hipnn.HipnnQuad if config.l_max == 2 else hipnn.HipnnVec
         peer = kind(**options, cusp_reg=config.epsilon).double()

@@ -1,0 +1,49 @@
+"""Make the shipped weights from a recipe."""
+
+from pathlib import Path
+
+import click
+import numpy as np
+from tqdm import trange
+
+from dataset_builder.pretraining.corpus import Corpus
+from dataset_builder.pretraining.recipe import RECIPES, Recipe
+from dataset_builder.pretraining.students import train_ensembles, train_scout
+from pyccreact.cli.evaluate import print_report
+from pyccreact.training.evaluation import evaluate
+
+FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+
+
+@click.command()
+@click.argument("reactions", type=FILE)
+@click.argument("wheel", type=FILE)
+@click.option("--out", type=click.Path(file_okay=False, path_type=Path), required=True)
+@click.option("--recipe", "path", type=FILE, default=RECIPES / "pretraining.toml")
+@click.option("--device", default="cpu", help="Where to train: cpu, cuda or cuda:N.")
+def main(reactions: Path, wheel: Path, out: Path, path: Path, device: str) -> None:
+    """Label geometries with the corrected teacher and train on them. Run it again to resume.
+
+    REACTIONS is a CSV table of barriers with its XYZ file beside it, and WHEEL the file that
+    `pip download --no-deps mlatom==3.25.5` fetches.
+    """
+    recipe = Recipe.read(path)
+    corpus, plan = Corpus(recipe, reactions, wheel, out), recipe.training
+    for index in trange(recipe.static.shards, desc="static shards"):
+        corpus.taught("static", index)
+    train_scout(corpus.training_set(static=plan.scout_shards, dynamic=0), plan, out, device=device)
+    for index in trange(recipe.dynamic.shards, desc="dynamic shards"):
+        corpus.taught("dynamic", index)
+    frames = corpus.training_set(static=recipe.static.shards, dynamic=recipe.dynamic.shards)
+    validation, barriers = corpus.taught("validation"), corpus.barriers(validation=False)
+    models = train_ensembles(frames, validation, barriers, plan, out, device=device)
+    error = np.sqrt(np.nanmean(corpus.teacher_errors() ** 2))
+    click.echo(f"The teacher's RMSE on the validation barriers is {error:.4f} eV")
+    for name, model in models.items():
+        click.echo(f"\n{out / name}, on the teacher's validation labels and validation barriers")
+        print_report(evaluate(validation, model=model))
+        print_report(evaluate(corpus.barriers(validation=True), model=model))
+
+
+if __name__ == "__main__":
+    main()

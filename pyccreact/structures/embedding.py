@@ -45,6 +45,8 @@ def paired(reactant: Mol, product: Mol) -> tuple[Mol, Mol]:
     if Counter(map(_nuclide, reactant.GetAtoms())) != Counter(map(_nuclide, product.GetAtoms())):
         first, last = (rdMolDescriptors.CalcMolFormula(m, True) for m in (reactant, product))
         raise StructureError(f"the reaction is not balanced: {first} gives {last}")
+    if not any(atom.GetAtomMapNum() for atom in reactant.GetAtoms()):
+        return reactant, product  # an order made up here would pass for the caller's mechanism
     free = list(product.GetAtoms())
     order: dict[int, int] = {}
     # An atom without a number keeps its numbered neighbours if it can.

@@ -5,12 +5,21 @@ from typing import Any
 
 import click
 
-from dataset_builder.cli import importing, label, publish, release, run, status
+from dataset_builder.cli import importing, label, publish, release, report, run, status
 from pyccreact import __version__
 from pyccreact.cli import BadInput
 from pyccreact.errors import InputError
 
-_BUILDER_EXTRA = ("h5py", "matplotlib", "parsl", "pyarrow", "pydantic", "pyscf", "rdkit", "threadpoolctl")
+_BUILDER_EXTRA = (
+    "h5py",
+    "matplotlib",
+    "parsl",
+    "pyarrow",
+    "pydantic",
+    "pyscf",
+    "rdkit",
+    "threadpoolctl",
+)
 
 
 class _Commands(click.Group):
@@ -38,7 +47,15 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[importing.command, label.command, release.command, publish.command, run.command, status.command],
+    commands=[
+        importing.command,
+        label.command,
+        release.command,
+        publish.command,
+        report.command,
+        run.command,
+        status.command,
+    ],
     context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
 )
 @click.version_option(__version__, prog_name="pyccreact-data")

@@ -125,7 +125,7 @@ def _reaction(
 
 def _check_numbering(smiles: str, saddle: Atoms) -> None:
     options = Chem.SmilesParserParams()
-    options.removeHs = False  # type: ignore[assignment]
+    options.removeHs = False
     with rdBase.BlockLogs():
         molecule = Chem.MolFromSmiles(smiles, options)
     atoms = molecule.GetAtoms() if molecule else ()

@@ -11,7 +11,7 @@ def escaped(value: object) -> str:
     return re.sub(r"[\\`*_\[\]<>|&$~]", r"\\\g<0>", " ".join(str(value).split()))
 
 
-def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+def table(header: Sequence[str], rows: Iterable[Iterable[object]]) -> str:
     """A table of escaped cells, or "None." if it has no rows."""
     body = [[escaped(cell) for cell in row] for row in rows]
     lines = ("| " + " | ".join(row) + " |" for row in (header, ["---"] * len(header), *body))

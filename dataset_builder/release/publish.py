@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from huggingface_hub import CommitOperationAdd, CommitOperationDelete, HfApi
+from huggingface_hub import CommitOperation, CommitOperationAdd, CommitOperationDelete, HfApi
 from huggingface_hub.errors import HfHubHTTPError
-from huggingface_hub.utils import httpx
+from huggingface_hub.utils import httpx  # type: ignore[attr-defined]
 
 from dataset_builder.release.folder import CARD, MANIFEST, read_manifest
 from dataset_builder.release.xyz import XYZ_FOLDER, write_xyz
@@ -81,7 +81,7 @@ def _send(files: Mapping[str, Path], repo: str, kind: str, tag: str, public: boo
             for name in api.list_repo_files(repo, repo_type=kind)
             if name.startswith(owned) and name not in files
         ]
-        operations = [*additions, *stale]
+        operations: list[CommitOperation] = [*additions, *stale]
         commit = api.create_commit(
             repo, operations, commit_message=f"Release {tag}", repo_type=kind
         )

@@ -61,7 +61,7 @@ def row_of(entry: Entry) -> Row:
     """A finished entry's columns. Whatever has no column of its own is JSON in `details`."""
     record = json.loads(to_json(entry))
     structure, label = record["structure"], record["label"]
-    row = {"key": entry.structure.key, "formula": entry.structure.formula}
+    row: Row = {"key": entry.structure.key, "formula": entry.structure.formula}
     row |= {"atomic_numbers": structure.pop("numbers"), "accepted": False, "reason": entry.reason}
     row |= _take(structure, _STRUCTURE) | _take(record, _ENTRY)
     if entry.label is not None:

@@ -1,6 +1,7 @@
 """The options that choose rows from a Hugging Face dataset."""
 
 import functools
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -38,7 +39,7 @@ class Rows:
         return labelled_frames(rows.of(source, purpose="validation"))
 
 
-def dataset_options(default_split: str) -> Any:
+def dataset_options(default_split: str) -> Callable[[Callback], Callback]:
     """Add --config, --split and --level, which arrive as `rows: Rows`."""
 
     def decorate(callback: Callback) -> Callback:

@@ -58,7 +58,7 @@ def _rows(table: Path) -> dict[str, dict[str, str]]:
                 f"{table}, row {line}: no {', '.join(missing)}; give ccsdtf12_dz.csv as downloaded"
             )
         key = row["idx"].strip().zfill(6)
-        if None in row or not key.isdecimal() or rows.setdefault(key, row) is not row:
+        if None in row or not re.fullmatch("[0-9]+", key) or rows.setdefault(key, row) is not row:
             raise FileFormatError(
                 f"{table}, row {line}: it needs one value a column, and an idx that is a new number"
             )

@@ -11,7 +11,8 @@ from dataset_builder.release.splits import SPLITS
 from pyccreact.structures import write
 
 XYZ_FOLDER = "extxyz"
-_INFO = ("key", "level", "multiplicity", "sampler")
+_STRUCTURE = ("formula", "key", "atomic_numbers", "positions")
+_INFO = ("level", "multiplicity", "sampler")
 _LABELS = {"training": ("training_energy", "training_forces"), "dft": ("energy", "forces")}
 
 
@@ -38,9 +39,10 @@ def _frames(
     folder: Path, shards: list[str], level: str, labels: tuple[str, str]
 ) -> Iterator[Atoms]:
     energy, forces = labels
-    for row in read_rows(folder, shards, ["atomic_numbers", "positions", *_INFO, *labels]):
+    for row in read_rows(folder, shards, [*_STRUCTURE, *_INFO, *labels]):
         if row["level"] == level:
             info = {name: row[name] for name in _INFO} | {"energy": row[energy]}
+            info["name"] = f"{row['formula']}-{row['key']}"  # a bare key may look like a number
             atoms = Atoms(row["atomic_numbers"], row["positions"], info=info)
             atoms.arrays["forces"] = np.array(row[forces])
             if len(atoms) == 1:

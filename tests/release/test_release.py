@@ -2,8 +2,10 @@ import fcntl
 import hashlib
 import json
 import os
+import re
 import shutil
 from dataclasses import replace
+from itertools import count
 from pathlib import Path
 
 import ase.io
@@ -75,11 +77,18 @@ def test_extended_xyz_holds_the_training_surface(released):
     labels = {each.structure.key: each.label for each in every_kind() if each.level == "uccsdt"}
     assert len(frames) == 6
     for atoms in frames:
-        chosen = labels[atoms.info["key"]].training
+        chosen = labels[atoms.info["name"].partition("-")[2]].training
         assert atoms.get_potential_energy() == chosen.energy
         np.testing.assert_allclose(atoms.get_forces(), chosen.forces, atol=1e-9)
         assert (atoms.info.get("config_type") == "IsolatedAtom") == (len(atoms) == 1)
     assert len(ase.io.read(released / "extxyz/pbe0-test.xyz", ":")) == 1
+
+
+def test_a_key_that_looks_like_a_number_stays_text():
+    geometries = (structure("H2", seed) for seed in count())
+    geometry = next(each for each in geometries if re.fullmatch(r"\d+e\d{4,}", each.key))
+    release(campaign("run", [entry(geometry)]), "out")
+    assert ase.io.read("out/extxyz/uccsdt-train.xyz").info["name"] == f"H2-{geometry.key}"
 
 
 def test_growth_only_adds_shards_and_is_seen_through_the_cache(run):

@@ -2,10 +2,8 @@ import fcntl
 import hashlib
 import json
 import os
-import re
 import shutil
 from dataclasses import replace
-from itertools import count
 from pathlib import Path
 
 import ase.io
@@ -85,8 +83,8 @@ def test_extended_xyz_holds_the_training_surface(released):
 
 
 def test_a_key_that_looks_like_a_number_stays_text():
-    geometries = (structure("H2", seed) for seed in count())
-    geometry = next(each for each in geometries if re.fullmatch(r"\d+e\d{4,}", each.key))
+    geometry = replace(structure("H2"), positions=np.array([[0, 0, 0], [0, 0, 6.602]]))
+    assert geometry.key == "524998744e063883"
     release(campaign("run", [entry(geometry)]), "out")
     assert ase.io.read("out/extxyz/uccsdt-train.xyz").info["name"] == f"H2-{geometry.key}"
 

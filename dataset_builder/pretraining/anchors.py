@@ -17,9 +17,16 @@ from pyccreact.structures.bonds import bond_lengths
 from pyccreact.training.data import labelled_frames
 from pyccreact.training.frames import Frames
 
-PAIR_FACTORS = (0.55, 0.68, 0.8, 0.92, 1.05, 1.25, 1.5, 1.85, 2.3, 3.0)  # of a single bond
-HYDROGEN_FACTORS = (0.55, 0.75, 0.95, 1.2, 1.5, 1.9, 2.4, 3.2, 4.5, 6.0)  # H's radius is small
+PAIR_FACTORS = (  # of a single bond
+    *(0.55, 0.68, 0.8, 0.92, 1.05, 1.25, 1.5, 1.85, 2.3, 3.0),
+    *(0.47, 0.61, 0.74, 0.86, 0.98, 1.15, 1.37, 1.67, 2.05, 2.6),
+)
+HYDROGEN_FACTORS = (  # H's radius is small
+    *(0.55, 0.75, 0.95, 1.2, 1.5, 1.9, 2.4, 3.2, 4.5, 6.0),
+    *(0.65, 0.85, 1.07, 1.35, 1.7, 2.15, 2.8, 3.6, 4.0, 5.0),
+)
 HYDRIDES = "O N C [CH3] [NH2] [CH2]".split()
+HOSTS = "[H][H] O N C [OH] C#N C=O C#C".split()  # of a hydrogen atom
 OTHERS = """
     [CH]=O O[O] N=O C=O C#C C#[C] N=N C=[N] [N]=N O=C=O O=[N+][O-] N#[N+][O-] C=[CH] C[O] [CH2]O
     OO C=N C=C N[O] C[NH] N[NH] CO
@@ -50,6 +57,13 @@ def geometries() -> Iterator[tuple[str, Molecule]]:
             yield f"{smiles}-{factor}", moves.shaken(molecule, 200, rng)
     for smiles in OTHERS:
         yield smiles, moves.shaken(from_smiles(smiles), 200, rng)
+    for smiles in HOSTS:
+        for gap in (0.15, 0.4, 0.8, 1.4):
+            host = moves.shaken(from_smiles(smiles), 300, rng)
+            yield f"{smiles}+H-{gap}", moves.encounter(host, from_smiles("[H]"), gap, rng)
+    for smiles in "O O O O O N N N C C".split():
+        molecule = moves.shaken(from_smiles(smiles), 800, rng)
+        yield f"{smiles}-{molecule[1][0, 0]:.4f}", molecule
 
 
 def label_anchors(path: Path) -> Frames:
@@ -71,4 +85,9 @@ def label_anchors(path: Path) -> Frames:
             atoms.calc = SinglePointCalculator(atoms, energy=result.energy, forces=result.forces)
         done.append(atoms)
         write(path, done)
-    return labelled_frames([atoms for atoms in done if "rejected" not in atoms.info])
+    return labelled_frames([a for a in done if "rejected" not in a.info and not _mixed_state(a)])
+
+
+def _mixed_state(atoms: Atoms) -> bool:
+    """One triplet determinant cannot part O2 into two triplet atoms: it ends 0.4 eV too high."""
+    return atoms.numbers.tolist() == [8, 8] and bool(atoms.get_distance(0, 1) > 1.85)

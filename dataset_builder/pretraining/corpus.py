@@ -9,6 +9,7 @@ import numpy as np
 
 from dataset_builder.pretraining import geometries, teaching
 from dataset_builder.pretraining.anchors import label_anchors
+from dataset_builder.pretraining.apart import far_pairs
 from dataset_builder.pretraining.geometries import Seeds
 from dataset_builder.pretraining.recipe import RECIPES, Recipe
 from dataset_builder.sampling.seeds import held_out, read_reactions
@@ -18,8 +19,6 @@ from pyccreact.arrays import Bools, Floats
 from pyccreact.potential import load
 from pyccreact.training.differences import Differences, read_differences
 from pyccreact.training.frames import Frames
-
-TYPICAL_SHARDS = 3
 
 
 def _kept(path: Path, make: Callable[[], Frames]) -> Frames:
@@ -42,18 +41,21 @@ class Corpus:
     folder: Path
 
     def taught(self, kind: str, index: int = 0) -> Frames:
-        """A shard of one kind: static, dynamic (needs the scout), validation or stationary."""
+        """A shard of one kind: static, light, dynamic (needs the scout), validation or stationary."""
         return _kept(
             self.folder / "taught" / f"{kind}-{index:04d}.npz",
             lambda: teaching.teach(self._networks, self.teacher, self._baseline(kind, index)),
         )
 
     def training_set(self, *, static: int, dynamic: int) -> Frames:
-        """So many shards of each kind, the stationary points, and the anchors."""
+        """So many shards of these kinds, and all the rest but the validation shard."""
+        recipe = self.recipe
+        light = Frames.join([self.taught("light", index) for index in range(recipe.light.shards)])
         shards = [self.taught("static", index) for index in range(static)]
+        apart = far_pairs(shards[0], light, self.anchors, recipe.apart, recipe.rng("apart"))
         shards += [self.taught("dynamic", index) for index in range(dynamic)]
-        anchors = [self.anchors] * self.recipe.anchor_copies
-        return Frames.join([*shards, self.taught("stationary"), *anchors])
+        anchors = [self.anchors] * recipe.anchor_copies
+        return Frames.join([*shards, light, apart, self.taught("stationary"), *anchors])
 
     def barriers(self, *, validation: bool) -> Differences:
         return self._barriers.select(self._held == validation)
@@ -70,12 +72,13 @@ class Corpus:
             frames = _kept(
                 self.folder / "baseline" / "barriers.npz", lambda: self._xtb.label(barriers.frames)
             )
-            shards = range(min(TYPICAL_SHARDS, self.recipe.static.shards))
+            typical = [self._baseline(kind, 0) for kind in ("static", "light")]
+            typical += [self._baseline("static", 1)]
             coefficients = teaching.fit_teacher(
                 self._networks,
                 replace(barriers, frames=frames),
                 self.anchors,
-                Frames.join([self._baseline("static", index) for index in shards]),
+                Frames.join(typical),
                 self.recipe.correction,
                 self.recipe.rng("correction"),
             )
@@ -108,7 +111,8 @@ class Corpus:
         pool = self._seeds
         if kind == "validation":
             pool = Seeds.load(self.table, recipe.validation_share, validation=True)
-        return geometries.sample(pool, recipe.static.shares, size, rng)
+        mix = recipe.light if kind == "light" else recipe.static
+        return geometries.sample(pool, mix.shares, size, rng)
 
     @cached_property
     def _barriers(self) -> Differences:

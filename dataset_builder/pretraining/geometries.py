@@ -93,6 +93,17 @@ class Sampler:
         guest, gap = self._pick(self._pool.small), self._rng.exponential(1.0) + 0.5
         return self._warm(moves.encounter(self._stable(), guest, gap, self._rng))
 
+    def fragment(self) -> Molecule:
+        """A radical with at most three heavy atoms, or one of the smallest molecules."""
+        if self._rng.uniform() < 0.5:
+            return self._warm(moves.radical(self._pick(self._pool.small), self._rng))
+        return self._warm(self._pick(self._pool.small[:20] + self._pool.radicals[1:]))
+
+    def hydrogen(self) -> Molecule:
+        """A hydrogen atom near such a fragment."""
+        gap = self._rng.uniform(-0.4, 2.0)
+        return moves.encounter(self.fragment(), self._pool.radicals[0], gap, self._rng)
+
     def _stable(self) -> Molecule:
         if self._rng.uniform() < 0.35:
             return self._pick(self._pool.small)

@@ -11,7 +11,7 @@ from numpy.random import Generator
 from pyccreact.training.settings import Settings
 
 RECIPES = Path(__file__).parents[1] / "recipes"
-STREAMS = ("static", "dynamic", "validation", "correction")
+STREAMS = ("static", "dynamic", "validation", "correction", "light", "apart")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -20,6 +20,8 @@ class Correction:
     zero_force: float
     anchor_energy: float
     anchor_force: float
+    lone_hydrogen: float
+    apart: float
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,8 +48,10 @@ class Recipe:
     validation_share: float
     shard_size: int
     anchor_copies: int
+    apart: int
     correction: Correction
     static: Mix
+    light: Mix
     dynamic: Mix
     training: Training
 
@@ -58,7 +62,7 @@ class Recipe:
         for offset, stage in enumerate(("scout", "trunk", "branches", "barriers")):
             training[stage] = Settings(seed=table["seed"] + offset, **training[stage])
         table["correction"] = Correction(**table["correction"])
-        table["static"], table["dynamic"] = Mix(**table["static"]), Mix(**table["dynamic"])
+        table |= {kind: Mix(**table[kind]) for kind in ("static", "light", "dynamic")}
         return cls(**table | {"training": Training(**training)})
 
     def rng(self, stream: str, index: int = 0) -> Generator:

@@ -35,7 +35,7 @@ def train_ensembles(
     stage = partial(
         train, frames, validation=validation, atomic_energies=_lone_atoms(frames), device=device
     )
-    trunk = stage(folder / "trunk", start=folder / "scout", settings=plan.trunk)
+    trunk = stage(folder / "trunk", n_members=1, settings=plan.trunk)
     pretrained = stage(
         folder / "ccreact-pretrained", start=trunk, n_members=plan.members, settings=plan.branches
     )

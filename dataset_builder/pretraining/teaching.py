@@ -3,7 +3,9 @@
 import numpy as np
 from numpy.random import Generator
 
+from dataset_builder.pretraining.apart import draw_gap
 from dataset_builder.pretraining.recipe import Correction
+from dataset_builder.sampling import moves
 from dataset_builder.teacher import correction
 from dataset_builder.teacher.baseline import Baseline
 from dataset_builder.teacher.networks import AniEnsemble
@@ -14,6 +16,7 @@ from pyccreact.training.differences import Differences
 from pyccreact.training.frames import Frames
 
 DIRECTIONS = 12  # force equations for each anchor
+N_APART = 1500
 MAX_FORCE = 80.0  # eV/Å
 MAX_LEARNED_FORCE = 12.0  # eV/Å; networks that change xTB's force by more are guessing
 
@@ -27,6 +30,16 @@ def _met_as_fragment(anchors: Frames) -> Bools:
         bound = len(numbers) == 1 or 0.75 < ratio < 1.3
         wanted[index] = bound and tuple(sorted(numbers.tolist())) not in HIGH_SPIN
     return wanted
+
+
+def _hydrogen_apart(hosts: Frames, rng: Generator) -> Differences:
+    """That a distant hydrogen atom adds only its own energy, with the baseline's labels."""
+    hydrogen, molecules = (np.array([1]), np.zeros((1, 3))), []
+    for host in map(hosts.molecule, rng.integers(len(hosts), size=N_APART)):
+        molecules += [moves.encounter(host, hydrogen, draw_gap(rng) - 0.4, rng), host, hydrogen]
+    frames = Baseline().label(Frames.unlabelled(molecules))
+    signs = np.tile([1.0, -1.0, -1.0], N_APART)
+    return Differences(frames, signs, np.full(N_APART, 3), np.zeros(N_APART))
 
 
 def fit_teacher(
@@ -43,6 +56,7 @@ def fit_teacher(
     """
     anchors = anchors.select(_met_as_fragment(anchors))
     baseline = Baseline().label(anchors)
+    lone = anchors.sizes == 1
     repeats = np.repeat(np.flatnonzero(anchors.sizes > 1), DIRECTIONS)
     forces = correction.force_equations(
         networks, baseline.select(repeats), anchors.select(repeats), rng
@@ -51,6 +65,8 @@ def fit_teacher(
         (correction.difference_equations(networks, barriers), 1.0),
         (correction.energy_equations(networks, baseline, anchors), weights.anchor_energy),
         (forces, weights.anchor_force),
+        (correction.energy_equations(networks, baseline.select(lone), anchors.select(lone)), weights.lone_hydrogen),
+        (correction.difference_equations(networks, _hydrogen_apart(typical, rng)), weights.apart),
         (correction.force_equations(networks, typical, None, rng), weights.zero_force),
     ]
     features, counts = networks.features(typical), typical.compositions()

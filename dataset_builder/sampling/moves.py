@@ -81,10 +81,15 @@ def radical(molecule: Molecule, rng: Generator) -> Molecule:
 
 def encounter(first: Molecule, second: Molecule, gap: float, rng: Generator) -> Molecule:
     """The second molecule, turned at random, brought in to `gap` Å beyond a bond's length."""
-    numbers, size = np.concatenate([first[0], second[0]]), len(first[0])
     direction = rng.normal(size=3)
-    direction /= np.linalg.norm(direction)
     guest = Rotation.random(rng=rng).apply(second[1] - second[1][0]) + rng.permutation(first[1])[0]
+    return parted(first, (second[0], guest), gap, direction)
+
+
+def parted(first: Molecule, second: Molecule, gap: float, direction: Floats) -> Molecule:
+    """The second of two overlapping molecules slid away, until `gap` Å beyond a bond's length."""
+    numbers, size, guest = np.concatenate([first[0], second[0]]), len(first[0]), second[1]
+    direction = direction / np.linalg.norm(direction)
     offsets = guest - first[1][:, None]
     along = offsets @ direction
     reach = (bond_lengths(numbers)[:size, size:] + gap) ** 2 - (offsets**2).sum(2) + along**2

@@ -12,7 +12,7 @@ from typing import TypeAlias
 
 import numpy as np
 from ase.data import atomic_numbers
-from rdkit import Chem
+from rdkit import Chem, rdBase
 from rdkit.Chem import rdDistGeom, rdForceFieldHelpers
 
 from pyccreact.arrays import Bools, Floats, Ints
@@ -72,7 +72,8 @@ def qm9_molecules(*, min_heavy_atoms: int, stride: int) -> list[Molecule]:
 
 def from_smiles(smiles: str) -> Molecule:
     """One conformer, relaxed with the Universal Force Field."""
-    molecule = Chem.AddHs(Chem.MolFromSmiles(smiles))
+    with rdBase.BlockLogs():  # RDKit remarks on a lone hydrogen atom
+        molecule = Chem.AddHs(Chem.MolFromSmiles(smiles))
     rdDistGeom.EmbedMolecule(molecule, randomSeed=1)
     rdForceFieldHelpers.UFFOptimizeMolecule(molecule)
     numbers = np.array([atom.GetAtomicNum() for atom in molecule.GetAtoms()])

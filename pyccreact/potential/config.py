@@ -7,6 +7,8 @@ from pyccreact.errors import InputError
 
 ELEMENTS = (1, 6, 7, 8)
 REPULSION_RADII = (0.45, 0.75, 0.72, 0.70)  # Å; the repulsion ends at the sum of two radii
+# A small one lets HIP-HOP's group norm magnify a faint neighbour, and it then learns more slowly.
+EPSILONS = {"hip-hop": 8.0, "hip-nn-ts": 0.01}
 
 # (highest l, number of tensors multiplied) of each HIP-HOP invariant, in the order of the docs.
 INVARIANT_ORDERS = (
@@ -27,12 +29,13 @@ class NetworkConfig:
     l_max: int = 3
     n_max: int = 4
     cutoff: float = 5.5
-    soft_min: float = 0.75
-    soft_max: float = 5.0
+    soft_min: float = 0.6
+    soft_max: float = 4.5
     sensitivity_width: float = 0.065  # 1/Å
-    epsilon: float = 0.01  # under the root of the group norm (HIP-HOP) or tensor norms (TS)
+    epsilon: float = 0.0  # under the root of each norm; 0 stands for the kind's EPSILONS
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "epsilon", self.epsilon or EPSILONS.get(self.kind, 0.0))
         if self.kind not in ("hip-hop", "hip-nn-ts"):
             raise InputError(f"kind must be 'hip-hop' or 'hip-nn-ts', not {self.kind!r}")
         allowed = {

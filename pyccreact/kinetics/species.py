@@ -47,8 +47,8 @@ class Species:
     def relaxed(cls, atoms: Atoms, model: Model, *, symmetry: int | None = None) -> "Species":
         """The minimum below this geometry, provided that it is the same molecule."""
         minimum = optimize(atoms, model=model, fmax=RELAXED_FORCE)
-        bonds = (bond_graph(atoms.numbers, x.positions) for x in (atoms, minimum.atoms))
-        if not (minimum.converged and np.array_equal(*bonds)):
+        before, after = (bond_graph(atoms.numbers, x.positions) for x in (atoms, minimum.atoms))
+        if not (minimum.converged and np.array_equal(before, after)):
             raise StructureError(
                 f"{atoms.get_chemical_formula()} has no minimum near this geometry: "
                 f"{minimum.message}"

@@ -40,7 +40,7 @@ def double_zeta(labels: Labels) -> Section:
         ],
         absent="There are no accepted labels of molecules yet.",
         paper="DZ forces deviate strongly from QZ* and are systematically larger. "
-        "Its text gives no figure.",
+        "Its text gives no number.",
         figure=parity_figure({f"DZ: {n.lower()}": c for n, c in panels.items()}, "QZ*", "eV/Å"),
     )
 
@@ -66,7 +66,7 @@ def quadruple_zeta(calculations: Calculations) -> Section:
             for title, names in groups.items()
         ],
         absent="Not computed yet: run the report with `--compute basis`.",
-        paper="0.073 eV/Å for QZ*, on structures that its supplement describes.",
+        paper="0.073 eV/Å for QZ*. Its main text does not say on which structures.",
     )
 
 

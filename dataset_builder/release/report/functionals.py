@@ -74,6 +74,6 @@ def functional_barriers(labels: Labels) -> Section:
         ],
         absent="No saddle and its reactants have both kinds of label yet.",
         paper="B3LYP and PBE0 overestimate barriers, PBE0 correlates best, and ωB97X "
-        "underestimates them. Its text gives no figures. Its reactions are all singlets.",
+        "underestimates them. Its text gives no numbers. Its reactions are all singlets.",
         figure=parity_figure(panels, "UCCSD(T)/QZ*", "eV"),
     )

@@ -69,7 +69,8 @@ def held_out_labels(labels: Labels, models: Sequence[Model]) -> Section:
     return Section(
         name="model-forces",
         title="The models on the test split (figure 6)",
-        text="RMSE on formulas that are absent from the training split. The last column first "
+        text="RMSE on formulas that are absent from the training split, though not from the "
+        "teacher's data in pretraining. The last column first "
         "removes one constant for each element, fitted on the training split, because a "
         "pretrained model has its own zero of energy.",
         rows=rows,

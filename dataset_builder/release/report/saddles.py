@@ -113,7 +113,7 @@ def found_saddles(models: Sequence[Model], calculations: Calculations) -> Sectio
         "set of weights; `--compute saddles` fills them in for new ones.",
         rows=rows,
         paper="The fine-tuned model's saddles are better than the pretrained model's, and DFT's "
-        "are better than both. Its text gives no figures. Its reactions are larger, and DFT "
+        "are better than both. Its text gives no numbers. Its reactions are larger, and DFT "
         "saddles are not computed here.",
     )
 

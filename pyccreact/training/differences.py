@@ -1,6 +1,7 @@
 """Reference energy differences, such as barriers: sums of coefficient × energy over structures."""
 
 import csv
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -41,9 +42,13 @@ class Differences:
 
 
 def read_table(table: Path) -> list[dict[str, str]]:
-    """The rows of a CSV file, by its header's names."""
+    """The rows of a CSV file, by its header's names in lower case, except for a final "_eV"."""
     with table.open(encoding="utf-8-sig", errors="replace", newline="") as stream:
-        return list(csv.DictReader(stream, skipinitialspace=True))
+        header = stream.readline()
+        delimiter = max(",;\t", key=header.count)
+        names = next(csv.reader([header], delimiter=delimiter), [])
+        names = [re.sub("[_ ]ev$", "_eV", name.strip().lower()) for name in names]
+        return list(csv.DictReader(stream, names, delimiter=delimiter, skipinitialspace=True))
 
 
 def read_differences(table: str | Path) -> Differences:
@@ -78,17 +83,17 @@ def read_differences(table: str | Path) -> Differences:
 
 def _parse(row: dict[str, str], index: dict[str, int]) -> tuple[list[tuple[int, float]], float]:
     if None in row:
-        raise ValueError("it has more commas than the header; write decimals with a point")
+        raise ValueError("it has more columns than the header; write decimals with a point")
     for column in ("stoichiometry", "reference_eV"):
         if not (row.get(column) or "").strip():
-            raise ValueError(f"no {column}; the first row must name the comma-separated columns")
+            raise ValueError(f"no {column}; the first row must name the columns")
     terms = []
     for term in row["stoichiometry"].split():
         name, _, coefficient = term.rpartition(":")
         if name not in index:
             raise ValueError(f"{term!r} is not name:coefficient with the name of a structure")
         terms.append((index[name], float(coefficient)))
-    reference = float(row["reference_eV"])
+    reference = float(row["reference_eV"].replace("−", "-"))
     if not np.isfinite([reference, *(coefficient for _, coefficient in terms)]).all():
         raise ValueError("a number is NaN or infinite")
     return terms, reference

@@ -45,6 +45,8 @@ def test_the_command_reports_a_table_of_differences(table):
     [
         b"\xef\xbb\xbf" + TABLE.replace("\n", "\r\n").encode(),
         TABLE.replace(",", ", ").encode() + b"\n,,\n",
+        TABLE.replace(",", ";").replace("reference_eV", " Reference_EV ").encode(),
+        TABLE.replace(",", "\t").replace("-0.5", "−0.5").encode(),
         TABLE.replace("first", "caf\xe9").encode("latin-1"),
     ],
 )
@@ -57,8 +59,8 @@ def test_a_table_as_a_spreadsheet_saves_it(table, content):
     ("old", "new", "message"),
     [
         ("m6", "m9", "row 3: 'm9:2'"),
-        ("0.25", "0,25", "row 2: it has more commas"),
-        (",", ";", "comma-separated"),
+        ("0.25", "0,25", "row 2: it has more columns"),
+        ("stoichiometry", "terms", "row 2: no stoichiometry"),
         ("-0.5", "nan", "row 3: a number is NaN"),
     ],
 )

@@ -17,11 +17,13 @@ _PRIOR_SECONDS = 20.0  # of evidence that this machine is as fast as the one mea
 
 
 def label_seconds(numbers: Ints, level: str, *, unrestricted: bool) -> float:
-    """CPU seconds on the machine of docs/campaigns.md; benchmarks/campaign_costs.py checks it."""
+    """CPU seconds on the machine of docs/campaigns.md."""
     size = float(np.where(numbers == 1, 14, 30).sum()) / 60  # triple-zeta functions
     if level != "uccsdt":
         return (0.4 + 0.5 * size**2) * (1.6 if unrestricted else 1)
-    return (0.1 + 0.55 * size**3 + 0.033 * size**5.7) * (2 if unrestricted else 1)
+    octets = float(np.where(numbers == 1, 1, numbers - 2).sum()) / 8
+    restricted = 0.03 + 0.75 * size**2 * octets**0.3 + 0.14 * size**4 * octets**2
+    return restricted * (1.8 if unrestricted else 1)
 
 
 def estimate_seconds(structure: Structure, level: str) -> float:

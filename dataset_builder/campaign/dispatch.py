@@ -2,7 +2,7 @@
 
 import logging
 import shutil
-from collections import Counter, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import replace
@@ -13,7 +13,7 @@ from dataset_builder.campaign import costs
 from dataset_builder.campaign.entry import Entry
 from dataset_builder.campaign.store import Store
 from dataset_builder.campaign.tasks import Labelling
-from dataset_builder.campaign.workers import JobLost, WorkerDied, Workers
+from dataset_builder.campaign.workers import CampaignError, JobLost, WorkerDied, Workers
 from dataset_builder.qm.stages import STAGES
 
 T = TypeVar("T")
@@ -26,16 +26,12 @@ _ATTEMPTS = {WorkerDied: 2, JobLost: 10}
 _CRASHES_IN_A_ROW = 5  # structures; more than this is no structure's fault
 
 
-class CampaignError(RuntimeError):
-    """The campaign cannot go on. The same command resumes it once the cause is mended."""
-
-
 class Dispatcher:
     """Labels run in the background whenever one of these methods waits."""
 
     def __init__(self, store: Store, workers: Workers, *, patience: float) -> None:
         self._store, self._workers, self._patience = store, workers, patience
-        self._queue: deque[Entry] = deque()
+        self._queues: dict[float, deque[Entry]] = defaultdict(deque)  # by the worker's memory
         self._running: dict[Future[Entry], Labelling] = {}
         self._losses: Counter[tuple[object, type]] = Counter()
         self._crashes = 0
@@ -54,11 +50,11 @@ class Dispatcher:
         for entry in sorted(entries, key=lambda e: (e.structure.role != "minimum", -e.estimate)):
             finished = len(list(self._checkpoints(entry).glob("*.json"))) >= len(STAGES)
             if finished or self.fits(entry.structure.formula, entry.level):
-                self._queue.append(entry)
+                self._queues[self._budget(entry)].append(entry)
 
     def label_until(self, unfinished: int) -> None:
         """Wait until at most so many labels are queued or running."""
-        while len(self._queue) + len(self._running) > unfinished:
+        while sum(map(len, self._queues.values())) + len(self._running) > unfinished:
             self._step([])
 
     def run(self, tasks: Sequence[Callable[[], T]]) -> list[T]:
@@ -79,26 +75,27 @@ class Dispatcher:
 
     def _step(self, others: list[Future[Any]]) -> list[Future[Any]]:
         """Wait for something to finish, and return those of `others` that have."""
-        while self._queue and len(self._running) < 2 * self._workers.capacity:
-            self._start(self._queue.popleft())
+        started = Counter(task.memory_gb for task in self._running.values())
+        for budget, queue in self._queues.items():
+            for _ in range(min(len(queue), 2 * self._workers.capacity - started[budget])):
+                self._start(queue.popleft(), budget)
         done = wait([*others, *self._running], return_when=FIRST_COMPLETED).done
         for future in sorted(done & self._running.keys(), key=lambda f: bool(f.exception())):
             self._finish(future, self._running.pop(future))
         return [future for future in others if future in done]
 
-    def _start(self, entry: Entry) -> None:
-        needed = costs.memory_gb(entry.structure.formula, entry.level)
+    def _start(self, entry: Entry, budget: float) -> None:
         checkpoints = self._checkpoints(entry)
         task = Labelling(
             entry=entry,
-            memory_gb=max(needed, self._workers.budget(needed)),
+            memory_gb=budget,
             time_limit=self._patience * max(entry.estimate, SHORT_LABEL),
             trace=self._scratch / checkpoints.name,
             checkpoints=checkpoints
             if entry.estimate > LONG_LABEL or checkpoints.exists()
             else None,
         )
-        self._running[self._workers.submit(task, needed)] = task
+        self._running[self._workers.submit(task, budget)] = task
 
     def _finish(self, future: Future[Entry], task: Labelling) -> None:
         try:
@@ -108,7 +105,7 @@ class Dispatcher:
                 limit = task.time_limit
                 entry = replace(task.entry, failure=f"timed out: over {limit:.3g} s", seconds=limit)
             elif self._try_again(task.trace, error):
-                self._queue.appendleft(task.entry)
+                self._queues[task.memory_gb].appendleft(task.entry)
                 return
             else:
                 entry = self._crashed(task.entry, error)
@@ -129,6 +126,10 @@ class Dispatcher:
         self._losses[task, type(error)] += 1
         log.warning("a task was lost: %s", error)
         return self._losses[task, type(error)] < _ATTEMPTS[type(error)]
+
+    def _budget(self, entry: Entry) -> float:
+        needed = costs.memory_gb(entry.structure.formula, entry.level)
+        return max(needed, self._workers.budget(needed))
 
     def _checkpoints(self, entry: Entry) -> Path:
         return self._scratch.parent / "checkpoints" / f"{entry.structure.key}-{entry.level}"

@@ -7,9 +7,8 @@ import numpy as np
 from ase import Atoms
 
 from dataset_builder.campaign import costs
-from dataset_builder.campaign.reading import Plan, size_of
+from dataset_builder.campaign.reading import Plan, seeds_of, size_of
 from dataset_builder.campaign.recipe import Quota, Stage
-from dataset_builder.sampling.samplers import seeds_for
 from pyccreact.arrays import Ints
 from pyccreact.potential.config import ELEMENTS
 from pyccreact.structures.spin import multiplicity
@@ -21,7 +20,7 @@ _BROKEN = ("bonds", "radical", "string", "dimer", "neb", "pairs")  # mostly brea
 
 @dataclass(frozen=True, kw_only=True)
 class StageForecast:
-    """`labels` is an upper limit but for the ends of reactions; `memory_gb` is for one worker."""
+    """`labels` assumes that every quota is filled; `memory_gb` is for one worker."""
 
     name: str
     level: str
@@ -93,12 +92,12 @@ def _comparisons(
 
 def _lot(plan: Plan, stage: Stage, quota: Quota) -> _Lot:
     count, size, rng = quota.count * stage.rounds, size_of(quota), np.random.default_rng(0)
-    seeds = seeds_for(quota.sampler, plan.pool, size)
+    seeds = seeds_of(quota, plan.pool)
     examples = [seeds[index].numbers for index in rng.permutation(len(seeds))[:_DRAWS]]
     if quota.sampler == "pairs":
         count, examples = min(count, _PAIRS), [np.array([a, b]) for a in ELEMENTS for b in ELEMENTS]
     elif quota.sampler == "stationary":
-        count = min(count, len(seeds))
+        count = min(count, len(seeds) * (3 if quota.grow else 2))
     elif quota.sampler == "radical":
         examples += [np.r_[z, guest.numbers] for z in examples for guest in plan.pool.radicals]
     examples = [numbers for numbers in examples if size.allows(numbers)] or [np.array([1])]

@@ -12,7 +12,7 @@ from pydantic import ValidationError
 
 from dataset_builder.campaign.recipe import Quota, Recipe, Seeds
 from dataset_builder.sampling import pool
-from dataset_builder.sampling.pool import Pool, Size
+from dataset_builder.sampling.pool import Pool, Seed, Size
 from dataset_builder.sampling.samplers import seeds_for
 from dataset_builder.sampling.soundness import is_sound
 from dataset_builder.sampling.structure import Structure
@@ -42,6 +42,10 @@ class Plan:
 
 def size_of(quota: Quota) -> Size:
     return Size(quota.min_heavy, quota.max_heavy, quota.max_atoms)
+
+
+def seeds_of(quota: Quota, seeds: Pool) -> list[Seed]:
+    return seeds_for("string" if quota.grow else quota.sampler, seeds, size_of(quota))
 
 
 def read_recipe(source: str | os.PathLike[str]) -> tuple[Recipe, str]:
@@ -79,7 +83,7 @@ def read_plan(source: str | os.PathLike[str]) -> Plan:
         files = _each(f"stage[{index}].given", _given, stage.given)
         given[stage.name] = [structure for file in files for structure in file]
         for place, quota in enumerate(stage.sample):
-            if quota.sampler != "pairs" and not seeds_for(quota.sampler, seeds, size_of(quota)):
+            if quota.sampler != "pairs" and not seeds_of(quota, seeds):
                 raise RecipeError(
                     f"stage[{index}].sample[{place}]: no seed of this size suits {quota.sampler}"
                 )

@@ -13,7 +13,6 @@ Level: TypeAlias = Literal["uccsdt", "wb97x", "pbe0", "b3lyp"]
 Sampler: TypeAlias = Literal[
     "pairs", "stationary", "dimer", "neb", "string", "bonds", "radical", "thermal"
 ]
-NEED_A_MODEL = ("stationary", "dimer", "string")
 
 
 def _beside_recipe(path: Path, info: ValidationInfo) -> Path:
@@ -59,12 +58,19 @@ class Quota(Table):
     max_heavy: int = Field(9, ge=0)
     max_atoms: int = Field(16, ge=1, le=100)
     steps: int = Field(20, ge=1, le=1000)
+    grow: bool = False
 
     @model_validator(mode="after")
     def _check(self) -> Self:
         if self.min_heavy > min(self.max_heavy, self.max_atoms):
             raise ValueError("min_heavy is above max_heavy or max_atoms")
+        if self.grow and self.sampler not in ("stationary", "dimer", "neb"):
+            raise ValueError("grow belongs to the samplers stationary, dimer and neb")
         return self
+
+    @property
+    def needs_model(self) -> bool:
+        return self.grow or self.sampler in ("stationary", "dimer", "string")
 
 
 class Selection(Table):
@@ -170,7 +176,7 @@ class Recipe(Table):
         places = [self.levels.index(stage.level) for stage in self.stage]
         if places != sorted(places):
             raise ValueError("the stages of one level must follow one another")
-        early = [q.sampler for q in self.stage[0].sample if q.sampler in NEED_A_MODEL]
+        early = [q.sampler for q in self.stage[0].sample if q.needs_model]
         if early and not self.explorer.start:
             raise ValueError(
                 f"the sampler {early[0]} needs a model: put it in a later stage, or give "

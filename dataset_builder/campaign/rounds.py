@@ -10,14 +10,14 @@ import numpy as np
 from ase import Atoms
 
 from dataset_builder.campaign import costs
-from dataset_builder.campaign.dispatch import CampaignError, Dispatcher
+from dataset_builder.campaign.dispatch import Dispatcher
 from dataset_builder.campaign.entry import Entry
-from dataset_builder.campaign.reading import Plan, size_of
-from dataset_builder.campaign.recipe import NEED_A_MODEL, Quota, Stage
+from dataset_builder.campaign.reading import Plan, seeds_of, size_of
+from dataset_builder.campaign.recipe import Quota, Stage
 from dataset_builder.campaign.selection import Candidate, Known, select
 from dataset_builder.campaign.store import Store, Tally
 from dataset_builder.campaign.tasks import Sampling
-from dataset_builder.sampling.samplers import seeds_for
+from dataset_builder.campaign.workers import CampaignError
 from dataset_builder.sampling.structure import Structure
 
 _CHUNK = 100  # candidates from one task
@@ -55,10 +55,12 @@ class Round:
         """The given structures, and the other levels for stationary points and a share of the rest."""
         stage = self.stage
         entries = [self._entry(structure, stage.level) for structure in self.plan.given[stage.name]]
-        for entry in self.store.entries(level=stage.level) if stage.compare else ():
-            structure = entry.structure
+        finished = self.store.entries(level=stage.level) if stage.compare else ()
+        sound = [entry.structure for entry in finished if entry.label and entry.label.training]
+        ends = {key for structure in sound for key in structure.reactants + structure.products}
+        for structure in sound:
             drawn = int(structure.key, 16) < stage.compare_share * 16 ** len(structure.key)
-            if entry.label and entry.label.training and (structure.role or drawn):
+            if structure.role or structure.key in ends or drawn:
                 entries += [self._entry(structure, level) for level in stage.compare]
         return entries
 
@@ -96,11 +98,11 @@ class Round:
 
     def _tasks(self, place: int, count: int, model: str | None) -> Iterator[Sampling]:
         recipe, quota = self.plan.recipe, self.stage.sample[place]
-        if model is None and quota.sampler in NEED_A_MODEL:
+        if model is None and quota.needs_model:
             raise CampaignError(f"{quota.sampler} needs a model, but no label is fit to train one")
         entropy = recipe.random_seed, zlib.crc32(self.stage.name.encode()), self.index, place
         rng = np.random.default_rng(entropy)
-        seeds = seeds_for(quota.sampler, self.plan.pool, size_of(quota))
+        seeds = seeds_of(quota, self.plan.pool)
         wanted = count * self.stage.selection.candidates
         if quota.sampler == "stationary":  # a seed has one answer, so each is tried once
             used = self.store.origins(self.stage.level, quota.sampler)
@@ -117,6 +119,7 @@ class Round:
                 radicals=self.plan.pool.radicals,
                 size=size_of(quota),
                 steps=quota.steps,
+                grow=quota.grow,
                 wanted=math.ceil(wanted / chunks),
                 level=self.stage.level,
                 model=model,

@@ -73,7 +73,7 @@ def select(
     *,
     seconds: float = math.inf,
 ) -> list[Structure]:
-    """Up to `counts[k]` candidates from `offers[k]`, greedily, within a budget of CPU seconds.
+    """`counts[k]` structures from `offers[k]`, or fewer, within a budget of CPU seconds.
 
     Stationary points go first, so that no near-duplicate takes their place. Each choice lowers
     the worth of those like it, so a worth is checked again before it is used.
@@ -97,8 +97,8 @@ def select(
         if queue and (later, -worth) > queue[0][:2]:
             heapq.heappush(queue, (later, -worth, quota, place, spread))
             continue
-        chosen += _take(candidate.group, known)
-        left[quota] -= 1
+        chosen += (new := _take(candidate.group, known))
+        left[quota] -= len(new)
         seconds -= candidate.seconds
     return chosen
 

@@ -79,6 +79,7 @@ class Sampling:
     radicals: Sequence[Seed]
     size: Size
     steps: int
+    grow: bool
     wanted: int
     level: str
     model: str | None
@@ -97,6 +98,7 @@ class Sampling:
             radicals=self.radicals,
             size=self.size,
             steps=self.steps,
+            grow=self.grow,
             model=model,
             rng=np.random.default_rng(self.entropy),
         )

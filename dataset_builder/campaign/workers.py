@@ -17,6 +17,10 @@ T = TypeVar("T")
 TASKS_PER_PROCESS = 100  # PySCF's memory creeps, so a process is replaced after so many
 
 
+class CampaignError(RuntimeError):
+    """The campaign cannot go on. The same command resumes it once the cause is mended."""
+
+
 class WorkerDied(RuntimeError):
     """The process ended in the middle of a task, perhaps by that task's fault."""
 

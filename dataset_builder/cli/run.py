@@ -39,9 +39,9 @@ def command(
 
     Stop it at any time: the same command goes on where it was.
     """
-    from dataset_builder.campaign.dispatch import CampaignError
     from dataset_builder.campaign.loop import run
     from dataset_builder.campaign.progress import status
+    from dataset_builder.campaign.workers import CampaignError
 
     if dry_run:
         return _estimate(recipe, as_json)

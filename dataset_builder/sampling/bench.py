@@ -24,12 +24,13 @@ Group: TypeAlias = tuple[Structure, ...]  # one structure; a saddle comes after 
 
 @dataclass(frozen=True, kw_only=True)
 class Bench:
-    """`steps` limits each dimer walk and each band."""
+    """`steps` limits each dimer walk and each band. With `grow`, reactions come from strings."""
 
     sampler: str
     radicals: Sequence[Seed]
     size: Size
     steps: int
+    grow: bool
     model: Potential | None
     rng: Generator
     _minima: dict[str, Molecule] = field(default_factory=dict)

@@ -15,8 +15,8 @@ from pyccreact.potential.config import ELEMENTS
 from pyccreact.structures.bonds import bond_graph, bond_lengths, bond_list, fragments
 from pyccreact.training.frames import Frames
 
-# Å beyond a single bond's length. Multiple bonds between heavy atoms have their wells near -0.3.
-_PAIR_GAPS = (-0.42, -0.27, -0.14, 0.0, 0.2, 0.45, 0.75, 1.1, 1.5, 2.2)
+# Å beyond a single bond's length. The wells of N₂, CO, NO and O₂ are left to `stationary`.
+_PAIR_GAPS = (-0.42, -0.25, -0.15, 0.0, 0.2, 0.45, 0.75, 1.1, 1.5, 2.2)
 _WALL = 0.57  # of a single bond's length
 _COMPRESSED_SHARE = 0.25
 

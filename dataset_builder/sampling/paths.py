@@ -11,7 +11,14 @@ from dataset_builder.sampling.pool import Seed, pieces_of, species
 from dataset_builder.sampling.seeds import Molecule
 from dataset_builder.sampling.structure import Structure
 from pyccreact.arrays import Floats
-from pyccreact.search import TransitionState, find_ts, grow_string, optimize, random_bond_changes
+from pyccreact.search import (
+    GrownString,
+    TransitionState,
+    find_ts,
+    grow_string,
+    optimize,
+    random_bond_changes,
+)
 from pyccreact.search.band import Chain, relax_band
 from pyccreact.search.dimer import dimer as walk
 from pyccreact.search.driver import run
@@ -63,14 +70,26 @@ def neb(bench: Bench, seed: Seed) -> Iterator[Group]:
 
 def string(bench: Bench, seed: Seed) -> Iterator[Group]:
     """The top and two more nodes of a string, grown along random driving coordinates."""
-    atoms = Atoms(*bench.settled(seed))
-    for change in random_bond_changes(atoms, 1, seed=int(bench.rng.integers(2**31))):
-        grown = grow_string(
-            atoms, make=change.make, cleave=change.cleave, model=bench.surface, refine=False
-        )
+    for grown in _strings(bench, seed):
         others = bench.rng.permutation(len(grown.images))[:2].tolist()
         for index in sorted({grown.top_index, *others} - {0}):
             yield (bench.structure((seed.numbers, grown.images[index].positions), seed.origin),)
+
+
+def grown_reactions(bench: Bench, seed: Seed) -> Iterator[Seed]:
+    """A molecule's reaction along random driving coordinates, if the string gets over its top."""
+    for grown in _strings(bench, seed):
+        if 0 < grown.top_index < len(grown.images) - 1:
+            first, last, top = (grown.images[n].positions for n in (0, -1, grown.top_index))
+            yield Seed(seed.origin, seed.numbers, first, last, top)
+
+
+def _strings(bench: Bench, seed: Seed) -> Iterator[GrownString]:
+    atoms = Atoms(*bench.settled(seed))
+    for change in random_bond_changes(atoms, 1, seed=int(bench.rng.integers(2**31))):
+        yield grow_string(
+            atoms, make=change.make, cleave=change.cleave, model=bench.surface, refine=False
+        )
 
 
 def _first_path(bench: Bench, seed: Seed) -> Floats:

@@ -50,7 +50,8 @@ def sample(bench: Bench, seeds: list[Seed], wanted: int) -> list[Group]:
 def _attempt(bench: Bench, seed: Seed) -> Iterator[Group]:
     # A half-trained model may wreck a geometry, and that ends only this attempt.
     with suppress(StructureError, np.linalg.LinAlgError):
-        yield from _FROM_SEEDS[bench.sampler](bench, seed)
+        for start in paths.grown_reactions(bench, seed) if bench.grow else [seed]:
+            yield from _FROM_SEEDS[bench.sampler](bench, start)
 
 
 def _usable(bench: Bench, group: Group) -> bool:

@@ -21,6 +21,7 @@ END_STEPS = 500
 SAME_GEOMETRY = 0.1  # Å, for the worst atom
 _MAX_DEGENERATE_CHANGES = 6
 _MAX_MECHANISMS = 4
+_MAX_EXTRA_CHANGES = 4  # beyond the fewest, for the given order to count as a mechanism
 
 
 def graph(point: Point) -> Bools:
@@ -106,9 +107,11 @@ def _mappings(
         copy = min(separation(last[m], first) for m in (best[0], tidy)) < SAME_GEOMETRY
         if copy or mapper.changes(tidy):
             return [given], []
-    if not in_order or mapper.changes(tidy) > fewest:
+    if not in_order or mapper.changes(tidy) > fewest + _MAX_EXTRA_CHANGES:
         return [*best, *mapper.twins(best[0])], []
     raced = [tidy, *mapper.twins(tidy)]
+    if mapper.changes(tidy) > fewest:
+        return [*best, *raced], []
     if changes == fewest > 0 and not any(np.array_equal(given, mapping) for mapping in raced):
         raced.append(given)
     return raced, [m for m in best if mapper.mechanism(m) != mapper.mechanism(tidy)]

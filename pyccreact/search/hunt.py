@@ -8,19 +8,23 @@ import numpy as np
 from pyccreact.arrays import Floats, Ints
 from pyccreact.errors import InputError
 from pyccreact.search.band import NO_BARRIER, Chain, loosely_relaxed, relax_band, rough_band
+from pyccreact.search.changes import BondChange
 from pyccreact.search.driver import Search, point_at, together
-from pyccreact.search.ends import Reaction, has_fragments
+from pyccreact.search.ends import Reaction, graph, has_fragments, renumbered
+from pyccreact.search.growth import grow
 from pyccreact.search.interpolation import resampled
 from pyccreact.search.molecule import check_count, check_positive
 from pyccreact.search.saddle import Method, Saddle, find_saddle
 from pyccreact.search.steps import Network, Step, summit, traced
 from pyccreact.search.surface import Point
 from pyccreact.structures.alignment import placed_ends, separation
+from pyccreact.structures.bonds import bond_changes
 from pyccreact.structures.mapping import AtomMapper
 
 _IMAGES = 11
+_MAX_RIVALS = 3  # bands of one race whose peaks are refined
 _MAX_PEAKS = 3  # refined per band
-_DETOUR_RETRIES = 2  # further bands, once a route of several steps is known
+_DETOUR_RETRIES = 2  # further attempts, once a route of several steps is known
 _RETRIES = 4
 _DETOUR_GAIN = 0.5  # eV by which a route of several steps must undercut a single saddle
 
@@ -59,8 +63,13 @@ class Hunt:
         self.steps: list[Step] = []
         self.failures: list[Saddle] = []
         self.chain: Chain | None = None  # the last band between the two ends
-        self.mapping = reaction.mapping  # that of its last image
+        self._order = reaction.rivals[0]  # that of its last image
         self.barrierless = False
+
+    @property
+    def mapping(self) -> Ints:
+        """Atom i of the last band is atom mapping[i] of the given product."""
+        return self._reaction.mapping[self._order]
 
     def route(self) -> list[Step]:
         """The best steps found from reactant to product, or none."""
@@ -73,27 +82,18 @@ class Hunt:
 
     def search(self) -> Search[None]:
         """Try routes until one saddle joins the ends, or until none is left."""
-        first, last = self.network.species[:2]
         detours = 0
-        for orders, seed in self._rounds():
-            bands = [self._band(first.positions, last.positions[order], seed) for order in orders]
-            chains = yield from together(bands)
-            for chain, order in sorted(zip(chains, orders, strict=True), key=lambda c: c[0].height):
-                self.chain, self.mapping = chain, self._reaction.mapping[order]
-                if has_fragments(first, last) and (yield from self._is_barrierless(chain)):
-                    return
-                yield from self._try_peaks(chain)
-                if not self.route():
-                    yield from self._bridge()
-                detours += len(self.route()) > 1
-                if len(self.route()) == 1 or detours > _DETOUR_RETRIES:
-                    return
+        for attempt in self._attempts():
+            yield from attempt
+            detours += len(self.route()) > 1
+            if self._is_done() or detours > _DETOUR_RETRIES:
+                return
 
     def glance(self, nodes: Sequence[Point]) -> Search[None]:
         """Try only the peaks of one band, which starts from these points of a path."""
         path = resampled(self._numbers, np.array([node.positions for node in nodes]), _IMAGES)
-        self.chain = yield from loosely_relaxed(self._numbers, path, self._how.max_steps)
-        yield from self._try_peaks(self.chain, zoom=False)
+        chain = yield from loosely_relaxed(self._numbers, path, self._how.max_steps)
+        yield from self._try_peaks(chain)
 
     def try_guess(self, positions: Floats, direction: Floats | None = None) -> Search[None]:
         """Refine a guess, and follow the saddle down unless it is already known."""
@@ -106,13 +106,48 @@ class Hunt:
             if not step.problem:
                 self.network.add(step)
 
-    def _rounds(self) -> Iterator[tuple[list[Ints], int]]:
-        """For each round, the orders of the product that race, and the seed of their paths."""
+    def _is_done(self) -> bool:
+        return self.barrierless or len(self.route()) == 1
+
+    def _attempts(self) -> Iterator[Search[None]]:
+        """The routes to try, the likeliest first."""
         orders = self._reaction.rivals
-        yield orders, 0
-        yield self._reaction.fallbacks, 0
+        yield self._race(orders, seed=0)
+        if self._reaction.changes_bonds:
+            best = self._order
+            yield self._string(0, best)
+            yield self._string(1, best)
+        if self._reaction.fallbacks:
+            yield self._race(self._reaction.fallbacks, seed=0)
         for seed in range(1, _RETRIES + 1):
-            yield [orders[(seed - 1) % len(orders)]], seed
+            yield self._race([orders[(seed - 1) % len(orders)]], seed)
+
+    def _race(self, orders: list[Ints], seed: int) -> Search[None]:
+        """Relax a band to each of these orders of the product, and work up from the lowest."""
+        first, last = self.network.species[:2]
+        bands = [self._band(first.positions, last.positions[order], seed) for order in orders]
+        chains = yield from together(bands)
+        ranked = sorted(zip(chains, orders, strict=True), key=lambda pair: pair[0].height)
+        for chain, order in ranked[:_MAX_RIVALS]:
+            self.chain, self._order = chain, order
+            if has_fragments(first, last) and (yield from self._is_barrierless(chain)):
+                return
+            yield from self._try_peaks(chain)
+            if self._is_done():
+                return
+        self.chain, self._order = ranked[0]
+        yield from self._zoom(self.chain)
+        if not self.route():
+            yield from self._bridge()
+
+    def _string(self, side: int, order: Ints) -> Search[None]:
+        """Grow a string from one end. It folds a molecule before it breaks a bond."""
+        ends = [self.network.species[0], renumbered(self.network.species[1], order)]
+        change = BondChange(*bond_changes(graph(ends[side]), graph(ends[1 - side])))
+        if change.make or change.cleave:
+            nodes = (yield from grow(ends[side], change)).nodes
+            if len(nodes) > 2:
+                yield from self.glance(nodes)
 
     def _band(self, first: Floats, last: Floats, seed: int) -> Search[Chain]:
         ends = placed_ends(self._numbers, first, last)
@@ -131,17 +166,18 @@ class Hunt:
         self.barrierless = not chain.problem and max(chain.profile.hump, above) < NO_BARRIER
         return self.barrierless
 
-    def _try_peaks(self, chain: Chain, zoom: bool = True) -> Search[None]:
+    def _try_peaks(self, chain: Chain) -> Search[None]:
         for positions, direction in chain.guesses(self._reaction.changes_bonds)[:_MAX_PEAKS]:
             yield from self.try_guess(positions, direction)
-            if len(self.route()) == 1:
+            if self._is_done():
                 return
-        if zoom and np.isfinite(chain.energies).all():
+
+    def _zoom(self, chain: Chain) -> Search[None]:
+        """Try a finer band around the highest image."""
+        if np.isfinite(chain.energies).all():
             top = int(chain.energies.argmax())
             around = chain.positions[max(top - 2, 0) : top + 3]
-            yield from self._try_peaks(
-                (yield from self._band(around[0], around[-1], 0)), zoom=False
-            )
+            yield from self._try_peaks((yield from self._band(around[0], around[-1], 0)))
 
     def _bridge(self) -> Search[None]:
         """Search the gap between what the reactant is known to reach and what the product is."""
@@ -155,9 +191,7 @@ class Hunt:
         if gaps:
             _, near, far, target = min(gaps, key=lambda gap: gap[:3])
             self._bridged.add((near, far))
-            yield from self._try_peaks(
-                (yield from self._band(points[near].positions, target, 0)), zoom=False
-            )
+            yield from self._try_peaks((yield from self._band(points[near].positions, target, 0)))
 
 
 def _is_same(first: Point, second: Point) -> bool:

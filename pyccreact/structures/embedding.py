@@ -10,6 +10,7 @@ from rdkit.Chem import rdDistGeom, rdForceFieldHelpers, rdMolDescriptors
 
 from pyccreact.arrays import Floats
 from pyccreact.errors import StructureError
+from pyccreact.structures.bonds import distances
 from pyccreact.structures.formats import fields
 
 Mol: TypeAlias = Any
@@ -17,6 +18,11 @@ Mol: TypeAlias = Any
 MAX_ATOMS = 300
 MAX_CONFORMERS = 12
 FRAGMENT_GAP = 10.0  # Å, which is past any model's cutoff
+_BOND_DOUBT = 0.15  # Å
+_FORCE_FIELDS: list[tuple[Any, Any]] = [
+    (rdForceFieldHelpers.MMFFHasAllMoleculeParams, rdForceFieldHelpers.MMFFOptimizeMoleculeConfs),
+    (rdForceFieldHelpers.UFFHasAllMoleculeParams, rdForceFieldHelpers.UFFOptimizeMoleculeConfs),
+]
 _CONFORMER_ATOMS = 400  # summed over the conformers tried, so that large molecules get few
 
 
@@ -99,21 +105,30 @@ def embedded(molecule: Mol) -> Atoms:
 
 
 def _best_conformer(piece: Mol) -> Floats:
-    """The lowest of a few by MMFF94, or one from distance geometry where that has no parameters."""
+    """The lowest of a few conformers, by the first force field that can be believed.
+
+    MMFF94 mistypes radicals and such molecules as N2 and CO2 without a word, and UFF has its own
+    gaps. Distance geometry always gets bond lengths about right, so it is the judge of both.
+    """
     if piece.GetNumAtoms() == 1:
         return np.zeros((1, 3))
+    radical = any(atom.GetNumRadicalElectrons() for atom in piece.GetAtoms())
     with rdBase.BlockLogs():
-        ranked = rdForceFieldHelpers.MMFFHasAllMoleculeParams(Chem.Mol(piece))
-        if not _embed(piece, _conformer_count(piece) if ranked else 1):
+        if not _embed(piece, _conformer_count(piece)):
             raise StructureError(
                 f"no geometry was found for {fields.shorten(Chem.MolToSmiles(piece))}; check its "
                 "stereochemistry, or give the structure as a file"
             )
-        relax = rdForceFieldHelpers.MMFFOptimizeMoleculeConfs
-        energies = [energy for _, energy in relax(piece, maxIters=500)] if ranked else [0]
-    # Rounded, so that the choice between mirror images does not hang on the last bits.
-    best = piece.GetConformers()[int(np.argmin(np.round(energies, 3)))]
-    return np.asarray(best.GetPositions())
+        drawn = np.asarray(piece.GetConformers()[0].GetPositions())
+        bonded = Chem.GetAdjacencyMatrix(piece) > 0
+        for covers, relax in _FORCE_FIELDS[radical:]:
+            if covers(trial := Chem.Mol(piece)):
+                # Rounded, so that the choice between mirror images does not hang on the last bits.
+                energies = [round(energy, 3) for _, energy in relax(trial, maxIters=500)]
+                best = np.asarray(trial.GetConformers()[int(np.argmin(energies))].GetPositions())
+                if np.abs(distances(best) - distances(drawn))[bonded].max() < _BOND_DOUBT:
+                    return best
+    return drawn
 
 
 def _conformer_count(piece: Mol) -> int:

@@ -25,6 +25,14 @@ def test_the_geometry_has_the_bonds_written(smiles):
     assert from_smiles(smiles) == atoms
 
 
+@pytest.mark.parametrize(
+    ("smiles", "length"),
+    [("N#N", 1.10), ("O=C=O", 1.16), ("[N]=O", 1.15), ("[C]#N", 1.17), ("[N-]=[N+]=O", 1.13)],
+)
+def test_bonds_that_a_force_field_mistypes(smiles, length):
+    assert from_smiles(smiles).get_distance(0, 1) == pytest.approx(length, abs=0.13)
+
+
 def test_stereochemistry_and_the_lowest_conformer():
     def twist(smiles):
         return np.cos(np.radians(from_smiles(smiles).get_dihedral(0, 1, 2, 3)))

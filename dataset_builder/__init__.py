@@ -7,6 +7,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from dataset_builder.campaign.loop import run as run
+    from dataset_builder.campaign.progress import status as status
     from dataset_builder.qm.dft import Dft as Dft
     from dataset_builder.qm.errors import LabelError as LabelError
     from dataset_builder.qm.errors import MemoryBudgetError as MemoryBudgetError
@@ -23,6 +25,8 @@ _HOMES = {
     "Numerics": "qm.numerics",
     "estimate_memory": "qm.labelling",
     "label": "qm.labelling",
+    "run": "campaign.loop",
+    "status": "campaign.progress",
 }
 __all__ = list(_HOMES)
 

@@ -16,7 +16,7 @@ from dataset_builder.campaign.models import Models
 from dataset_builder.campaign.reading import Plan, RecipeError, read_plan
 from dataset_builder.campaign.recipe import Execution, Stage
 from dataset_builder.campaign.rounds import Round
-from dataset_builder.campaign.store import StorageError, Store
+from dataset_builder.campaign.store import FILE_NAME, StorageError, Store
 from dataset_builder.campaign.workers import LocalWorkers, Workers
 from dataset_builder.qm.memory import GIGABYTE, default_budget
 from pyccreact.errors import InputError
@@ -54,6 +54,7 @@ def run(
     """
     plan, folder = read_plan(recipe), Path(out)
     execution = _execution(plan.recipe.execution, workers, memory_gb)
+    _check_unused(folder)
     with _disk_errors(folder), sole_driver(folder), Store(folder, create=True) as store:
         _claim(store, plan)
         if restore is not None:
@@ -139,6 +140,13 @@ def _workers(execution: Execution, folder: Path) -> Workers:
 
 def _cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _check_unused(folder: Path) -> None:
+    """A new campaign must not take someone's folders for its own."""
+    for name in () if (folder / FILE_NAME).exists() else ("running", "models", "parsl"):
+        if (folder / name).exists():
+            raise InputError(f"{folder / name} belongs to no campaign; choose another folder")
 
 
 def _claim(store: Store, plan: Plan) -> None:

@@ -3,6 +3,7 @@
 import logging
 import shutil
 from collections.abc import Collection
+from itertools import count
 
 import numpy as np
 
@@ -43,10 +44,24 @@ class Models:
         return self._chain(self._recipe.explorer, "explorer", name, level, ("train", "validation"))
 
     def final(self) -> str | None:
-        """The product, in a folder named for its labels and its settings."""
+        """The product. One that has missed later labels or settings is set aside first."""
         if (ensemble := self._recipe.final) is None:
             return None
-        return self._chain(ensemble, "pretrained", "final", self._recipe.levels[-1], ("train",))
+        levels, tallies = self._recipe.levels, self._store.tallies()
+        basis: list[object] = [ensemble.model_dump_json()]
+        for level in levels:
+            name = "final" if level == levels[-1] else f"pretrained.{level}"
+            basis.append(sum(t.count for t in tallies if t.level == level and t.state != "pending"))
+            if self._store.note(f"basis of {name}") != basis:
+                self._set_aside(name)
+                self._store.set_note(f"basis of {name}", basis)
+        return self._chain(ensemble, "pretrained", "final", levels[-1], ("train",))
+
+    def _set_aside(self, name: str) -> None:
+        shutil.rmtree(self._folder / f"{name}.unfinished", ignore_errors=True)
+        if (self._folder / name).exists():
+            others = (self._folder / f"{name}.earlier{n}" for n in count(1))
+            (self._folder / name).rename(next(path for path in others if not path.exists()))
 
     def _chain(
         self, ensemble: Ensemble, prefix: str, name: str, level: Level, splits: Collection[str]

@@ -50,21 +50,20 @@ def seeds_of(quota: Quota, seeds: Pool) -> list[Seed]:
 
 def read_recipe(source: str | os.PathLike[str]) -> tuple[Recipe, str]:
     """A shipped recipe by name, or a TOML file; and its text."""
-    shipped = {path.stem: path for path in sorted(RECIPES.glob("*.toml"))}
+    shipped = {name: RECIPES / f"{name}.toml" for name in ("paper", "release", "tiny")}
     path = shipped.get(str(source)) or Path(source)
     if not path.is_file():
         raise RecipeError(f"there is no recipe {source}: give a file, or {', '.join(shipped)}")
     try:
         if path.stat().st_size > MAX_BYTES:
             raise RecipeError(f"{path} is too large for a recipe")
-        content = path.read_bytes()
-        text = content.decode(
-            "utf-16" if content[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
-        )
-        # As JSON, since strict validation takes lists for tuples, and tables for dataclasses, there.
+        text = path.read_text(encoding="utf-8-sig")
+        # Only in JSON does strict validation take lists for tuples, and tables for dataclasses.
         document = json.dumps(tomllib.loads(text), default=str)
         return Recipe.model_validate_json(document, context={"folder": path.resolve().parent}), text
-    except (OSError, UnicodeError, tomllib.TOMLDecodeError) as error:
+    except UnicodeError:
+        raise RecipeError(f"cannot read the recipe {path}: save it as UTF-8") from None
+    except (OSError, tomllib.TOMLDecodeError) as error:
         raise RecipeError(f"cannot read the recipe {path}: {error}") from None
     except ValidationError as error:
         raise RecipeError(f"{path}: " + "; ".join(map(_in_words, error.errors()))) from None

@@ -52,7 +52,7 @@ class Round:
         return [self._entry(structure, stage.level) for structure in chosen]
 
     def extras(self) -> list[Entry]:
-        """The given structures, and the other levels for stationary points and a share of the rest."""
+        """The given structures, and other levels for stationary points and a share of the rest."""
         stage = self.stage
         entries = [self._entry(structure, stage.level) for structure in self.plan.given[stage.name]]
         finished = self.store.entries(level=stage.level) if stage.compare else ()

@@ -19,6 +19,8 @@ from pyccreact.structures.bonds import bond_graph, bond_list, fragments
 from pyccreact.structures.mapping import AtomMapper, element_order
 from pyccreact.training.differences import read_differences, read_table
 
+MAX_ATOMS = 100
+
 
 @dataclass(frozen=True, eq=False)
 class Seed:
@@ -135,13 +137,15 @@ def qm9_seeds(stride: int) -> Iterable[Seed]:
 def _embedded(side: str, smiles: str) -> Molecule:
     """The molecules of one side, well apart."""
     parts = []
-    for text in side.split("."):
+    for text in map(str.strip, side.split(".")):
         with rdBase.BlockLogs():
             parsed = Chem.MolFromSmiles(text)
-            if not (parsed and parsed.GetNumAtoms()):
+            if parsed is None or len(text.split()) != 1:
                 raise InputError(f"{smiles!r} is not valid SMILES")
             if Chem.GetFormalCharge(parsed):
                 raise InputError(f"{smiles!r} is charged, but only neutral molecules are labelled")
+            if Chem.AddHs(parsed).GetNumAtoms() > MAX_ATOMS:
+                raise InputError(f"{smiles!r:.60} has more than {MAX_ATOMS} atoms")
             try:
                 parts.append(seeds.from_smiles(text))
             except ValueError:

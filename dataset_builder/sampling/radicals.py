@@ -1,4 +1,4 @@
-"""Radical chemistry: hydrogen abstraction, addition and homolysis, built around the moving atoms."""
+"""Radical chemistry: hydrogen abstraction, addition and homolysis."""
 
 from collections.abc import Iterator
 

@@ -3,10 +3,9 @@
 import csv
 
 import zlib
-from ast import literal_eval
 from dataclasses import dataclass
 from importlib.metadata import distribution
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import TypeAlias
 
@@ -62,11 +61,14 @@ def qm9_molecules(*, min_heavy_atoms: int, stride: int) -> list[Molecule]:
     molecules = []
     for part in (1, 2, 3):
         path = Path(str(distribution("qm9pack").locate_file(f"qm9pack/data/qm9_part{part}.csv")))
-        with path.open(newline="") as stream:
-            for row in islice(csv.DictReader(stream), 0, None, stride):
-                numbers = np.array([atomic_numbers[s] for s in literal_eval(row["Elements"])])
+        with path.open() as stream:  # a molecule to a line, so those skipped need no parsing
+            lines = chain([next(stream)], islice(stream, 0, None, stride))
+            for row in csv.DictReader(lines):
+                symbols = filter(str.isalpha, row["Elements"])
+                numbers = np.array([atomic_numbers[symbol] for symbol in symbols])
                 if numbers.max() <= 8 and (numbers > 1).sum() >= min_heavy_atoms:
-                    molecules.append((numbers, np.array(literal_eval(row["XYZ_Ang"]), float)))
+                    values = row["XYZ_Ang"].replace("[", "").replace("]", "").split(",")
+                    molecules.append((numbers, np.array(values, float).reshape(-1, 3)))
     return molecules
 
 

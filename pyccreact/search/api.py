@@ -14,9 +14,9 @@ from pyccreact.search import reports
 from pyccreact.search.driver import Search, point_at, run
 from pyccreact.search.ends import checked_reaction, split_ends
 from pyccreact.search.holds import Pins
-from pyccreact.search.hunt import Refinement, checked_refinement
 from pyccreact.search.minimum import minimise
 from pyccreact.search.molecule import Molecule, check_count, check_positive, checked, fixed_atoms
+from pyccreact.search.refinement import Refinement, checked_refinement
 from pyccreact.search.results import Band, Minimum, ReactionPath, TransitionState
 from pyccreact.search.saddle import FLAT_FREQUENCY, Method, Saddle, classify
 from pyccreact.search.steps import IRC_FMAX, IRC_STEP, IRC_STEPS, traced

@@ -9,8 +9,9 @@ from pyccreact.search import reports
 from pyccreact.search.changes import MAX_CHANGES, BondChange, random_bond_changes
 from pyccreact.search.driver import Search, run, together
 from pyccreact.search.ends import graph
-from pyccreact.search.hunt import Hunt, Refinement, checked_refinement
+from pyccreact.search.hunt import Hunt
 from pyccreact.search.molecule import Molecule, check_count, check_positive, checked
+from pyccreact.search.refinement import Refinement, checked_refinement
 from pyccreact.search.results import Exploration, TransitionState
 from pyccreact.search.single_ended import String, reaction_of, relaxed_reactant, string_from
 from pyccreact.search.stepping import Outcome

@@ -1,55 +1,31 @@
 """The search for the saddles between two relaxed ends, by one route after another."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 from pyccreact.arrays import Floats, Ints
-from pyccreact.errors import InputError
 from pyccreact.search.band import NO_BARRIER, Chain, loosely_relaxed, relax_band, rough_band
 from pyccreact.search.changes import BondChange
 from pyccreact.search.driver import Search, point_at, together
 from pyccreact.search.ends import Reaction, graph, has_fragments, renumbered
 from pyccreact.search.growth import grow
 from pyccreact.search.interpolation import resampled
-from pyccreact.search.molecule import check_count, check_positive
-from pyccreact.search.saddle import Method, Saddle, find_saddle
+from pyccreact.search.refinement import Refinement
+from pyccreact.search.saddle import Saddle
 from pyccreact.search.steps import Network, Step, summit, traced
 from pyccreact.search.surface import Point
 from pyccreact.structures.alignment import placed_ends, separation
 from pyccreact.structures.bonds import bond_changes
-from pyccreact.structures.mapping import AtomMapper
+from pyccreact.structures.mapping import AtomMapper, change_label
 
 _IMAGES = 11
 _MAX_RIVALS = 3  # bands of one race whose peaks are refined
 _MAX_PEAKS = 3  # refined per band
 _DETOUR_RETRIES = 2  # further attempts, once a route of several steps is known
 _RETRIES = 4
+_STRING_EXCESS = 0.5  # eV by which a string may top the best saddle and still be tried
 _DETOUR_GAIN = 0.5  # eV by which a route of several steps must undercut a single saddle
-
-
-@dataclass(frozen=True)
-class Refinement:
-    """How a guess is turned into a saddle."""
-
-    method: Method
-    fmax: float
-    max_steps: int
-
-    def of(self, point: Point, masses: Floats, direction: Floats | None = None) -> Search[Saddle]:
-        return find_saddle(
-            point, masses, direction, method=self.method, fmax=self.fmax, max_steps=self.max_steps
-        )
-
-
-def checked_refinement(method: Method, fmax: float, max_steps: int) -> Refinement:
-    """Validate a caller's options."""
-    check_positive(fmax=fmax)
-    check_count("max_steps", max_steps, 0)
-    if method not in ("hessian", "dimer"):
-        raise InputError(f"method must be 'hessian' or 'dimer', not {method!r}")
-    return Refinement(method, fmax, max_steps)
 
 
 class Hunt:
@@ -87,7 +63,9 @@ class Hunt:
             yield from attempt
             detours += len(self.route()) > 1
             if self._is_done() or detours > _DETOUR_RETRIES:
-                return
+                break
+        if self.route() and not self.barrierless:
+            yield from self._other_mechanisms()
 
     def glance(self, nodes: Sequence[Point]) -> Search[None]:
         """Try only the peaks of one band, which starts from these points of a path."""
@@ -113,12 +91,10 @@ class Hunt:
         """The routes to try, the likeliest first."""
         orders = self._reaction.rivals
         yield self._race(orders, seed=0)
-        if self._reaction.changes_bonds:
-            best = self._order
-            yield self._string(0, best)
-            yield self._string(1, best)
+        yield self._string(0, best := self._order)
         if self._reaction.fallbacks:
             yield self._race(self._reaction.fallbacks, seed=0)
+        yield self._string(1, best)
         for seed in range(1, _RETRIES + 1):
             yield self._race([orders[(seed - 1) % len(orders)]], seed)
 
@@ -140,14 +116,28 @@ class Hunt:
         if not self.route():
             yield from self._bridge()
 
-    def _string(self, side: int, order: Ints) -> Search[None]:
-        """Grow a string from one end. It folds a molecule before it breaks a bond."""
-        ends = [self.network.species[0], renumbered(self.network.species[1], order)]
+    def _string(self, side: int, order: Ints, ceiling: float = np.inf) -> Search[None]:
+        """Grow a string from one end, and try it if it stays below `ceiling`.
+
+        Unlike a band, a string folds a molecule into shape before it breaks a bond.
+        """
+        ends = self._ends(order)
         change = BondChange(*bond_changes(graph(ends[side]), graph(ends[1 - side])))
         if change.make or change.cleave:
             nodes = (yield from grow(ends[side], change)).nodes
-            if len(nodes) > 2:
+            if len(nodes) > 2 and max(node.energy for node in nodes) < ceiling:
                 yield from self.glance(nodes)
+
+    def _other_mechanisms(self) -> Search[None]:
+        """Look for a lower saddle by each rival mechanism that no saddle so far belongs to."""
+        seen = {_mechanism(ends) for step in self.steps for ends in (step.ends, step.ends[::-1])}
+        for order in self._reaction.rivals:
+            if (label := _mechanism(self._ends(order))) not in seen:
+                seen.add(label)
+                yield from self._string(0, order, summit(self.route()).energy + _STRING_EXCESS)
+
+    def _ends(self, order: Ints) -> tuple[Point, Point]:
+        return self.network.species[0], renumbered(self.network.species[1], order)
 
     def _band(self, first: Floats, last: Floats, seed: int) -> Search[Chain]:
         ends = placed_ends(self._numbers, first, last)
@@ -168,8 +158,9 @@ class Hunt:
 
     def _try_peaks(self, chain: Chain) -> Search[None]:
         for positions, direction in chain.guesses(self._reaction.changes_bonds)[:_MAX_PEAKS]:
+            known = len(self.steps)
             yield from self.try_guess(positions, direction)
-            if self._is_done():
+            if len(self.steps) > known and self._is_done():
                 return
 
     def _zoom(self, chain: Chain) -> Search[None]:
@@ -192,6 +183,10 @@ class Hunt:
             _, near, far, target = min(gaps, key=lambda gap: gap[:3])
             self._bridged.add((near, far))
             yield from self._try_peaks((yield from self._band(points[near].positions, target, 0)))
+
+
+def _mechanism(ends: Sequence[Point]) -> tuple[int, ...]:
+    return change_label(ends[0].numbers, graph(ends[0]), graph(ends[1]))
 
 
 def _is_same(first: Point, second: Point) -> bool:

@@ -8,7 +8,7 @@ from ase import Atoms
 from pyccreact.errors import InputError
 from pyccreact.search.driver import Search, run, together
 from pyccreact.search.ends import checked_reaction
-from pyccreact.search.hunt import Refinement, checked_refinement
+from pyccreact.search.refinement import Refinement, checked_refinement
 from pyccreact.search.results import TransitionState
 from pyccreact.search.saddle import Method
 from pyccreact.search.surface import Model, Surface, shared_surface

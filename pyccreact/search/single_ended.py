@@ -11,9 +11,9 @@ from pyccreact.search.changes import BondChange, checked_change
 from pyccreact.search.driver import Search, run
 from pyccreact.search.ends import END_STEPS, Reaction, graph, relaxed_end
 from pyccreact.search.growth import grow
-from pyccreact.search.hunt import Refinement, checked_refinement
 from pyccreact.search.minimum import descend
 from pyccreact.search.molecule import Molecule, checked
+from pyccreact.search.refinement import Refinement, checked_refinement
 from pyccreact.search.results import GrownString
 from pyccreact.search.stepping import Outcome
 from pyccreact.search.steps import IRC_FMAX

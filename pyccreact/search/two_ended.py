@@ -18,8 +18,9 @@ from pyccreact.search.ends import (
     relaxed_ends,
     renumbered,
 )
-from pyccreact.search.hunt import Hunt, Refinement
+from pyccreact.search.hunt import Hunt
 from pyccreact.search.molecule import Molecule
+from pyccreact.search.refinement import Refinement
 from pyccreact.search.results import Band, TransitionState
 from pyccreact.search.saddle import Saddle
 from pyccreact.search.stepping import Outcome

@@ -25,9 +25,10 @@ CCR_INLINE double repulsion_range(int a, int b) {
   return element(a).repulsion_radius + element(b).repulsion_radius;
 }
 
-// A distance in units of the pair's covalent bond length.
+// A distance in units of the pair's covalent bond length. H-H counts as 0.92 Å, so that it is
+// flagged from 0.55 Å down, where the network no longer sees it.
 CCR_INLINE double relative_distance(double r, int a, int b) {
-  return r / (element(a).covalent_radius + element(b).covalent_radius);
+  return r / (a + b == 0 ? 0.92 : element(a).covalent_radius + element(b).covalent_radius);
 }
 
 // V(r) in eV and dV/dr, for r below repulsion_range(a, b).
@@ -46,9 +47,13 @@ CCR_INLINE Sloped<T> repulsion(const T& r, int a, int b) {
   }
   const S curvature = S(1 / (repulsion_range(a, b) * repulsion_range(a, b)));
   const T inverse_r = S(1) / r, gap = S(1) - curvature * r * r;
-  const T common = S(14.399645 * element(a).charge * element(b).charge) * inverse_r * gap * gap;
-  return {common * screen * gap,
-          common * ((screen_slope - screen * inverse_r) * gap - (6 * curvature) * r * screen)};
+  const T coulomb = S(14.399645 * element(a).charge * element(b).charge) * inverse_r;
+  // The steep core takes over below 0.6 Å, where the network no longer sees a neighbour.
+  const T ratio = S(0.6) * inverse_r, cube = ratio * ratio * ratio, sixth = cube * cube;
+  const T core = S(a + b == 0 ? 0 : 12) * sixth * sixth;
+  const T wall = coulomb * screen + core;
+  const T wall_slope = coulomb * screen_slope - (coulomb * screen + S(12) * core) * inverse_r;
+  return {wall * gap * gap * gap, gap * gap * (wall_slope * gap - (6 * curvature) * r * wall)};
 }
 
 }  // namespace ccreact

@@ -24,10 +24,18 @@ def far_pairs(large: Frames, light: Frames, anchors: Frames, count: int, rng: Ge
     """An atom beside an atom, an anchor or a molecule; or two radicals."""
     atoms = anchors.select(anchors.sizes == 1)
     hydrogen = atoms.select(atoms.numbers == 1)
-    bound = anchors.select(np.maximum.reduceat(np.abs(anchors.forces).max(1), anchors.offsets[:-1]) < 10)
+    bound = anchors.select(
+        np.maximum.reduceat(np.abs(anchors.forces).max(1), anchors.offsets[:-1]) < 10
+    )
     odd = np.add.reduceat(light.numbers, light.offsets[:-1]) % 2 == 1
     radicals, guests = light.select(odd), light.select(odd & (light.sizes <= MAX_GUEST))
-    kinds = [(atoms, atoms), (bound, atoms), (light, hydrogen), (large, hydrogen), (radicals, guests)]
+    kinds = [
+        (atoms, atoms),
+        (bound, atoms),
+        (light, hydrogen),
+        (large, hydrogen),
+        (radicals, guests),
+    ]
     odds = [0.15, 0.15, 0.35, 0.15, 0.2]
     return Frames.join([_pair(*kinds[kind], rng) for kind in rng.choice(len(kinds), count, p=odds)])
 

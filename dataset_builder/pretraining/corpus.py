@@ -41,7 +41,7 @@ class Corpus:
     folder: Path
 
     def taught(self, kind: str, index: int = 0) -> Frames:
-        """A shard of one kind: static, light, dynamic (needs the scout), validation or stationary."""
+        """A shard of one kind: a mix of the recipe, validation or stationary."""
         return _kept(
             self.folder / "taught" / f"{kind}-{index:04d}.npz",
             lambda: teaching.teach(self._networks, self.teacher, self._baseline(kind, index)),
@@ -54,6 +54,8 @@ class Corpus:
         shards = [self.taught("static", index) for index in range(static)]
         apart = far_pairs(shards[0], light, self.anchors, recipe.apart, recipe.rng("apart"))
         shards += [self.taught("dynamic", index) for index in range(dynamic)]
+        shards += [self.taught("walls", index) for index in range(recipe.walls.shards)]
+        shards += [self.taught("calm", index) for index in range(recipe.calm.shards)]
         anchors = [self.anchors] * recipe.anchor_copies
         return Frames.join([*shards, light, apart, self.taught("stationary"), *anchors])
 
@@ -72,13 +74,16 @@ class Corpus:
             frames = _kept(
                 self.folder / "baseline" / "barriers.npz", lambda: self._xtb.label(barriers.frames)
             )
-            typical = [self._baseline(kind, 0) for kind in ("static", "light")]
-            typical += [self._baseline("static", 1)]
+            typical = [
+                self._baseline("static", n) for n in range(self.recipe.correction.typical_shards)
+            ]
+            calm = [self._baseline("calm", n) for n in range(self.recipe.calm.shards)]
             coefficients = teaching.fit_teacher(
                 self._networks,
                 replace(barriers, frames=frames),
                 self.anchors,
-                Frames.join(typical),
+                Frames.join([*typical, self._baseline("light", 0)]),
+                Frames.join(calm),
                 self.recipe.correction,
                 self.recipe.rng("correction"),
             )
@@ -111,7 +116,9 @@ class Corpus:
         pool = self._seeds
         if kind == "validation":
             pool = Seeds.load(self.table, recipe.validation_share, validation=True)
-        mix = recipe.light if kind == "light" else recipe.static
+        mix = {"light": recipe.light, "walls": recipe.walls, "calm": recipe.calm}.get(
+            kind, recipe.static
+        )
         return geometries.sample(pool, mix.shares, size, rng)
 
     @cached_property

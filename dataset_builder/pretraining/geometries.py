@@ -104,6 +104,20 @@ class Sampler:
         gap = self._rng.uniform(-0.4, 2.0)
         return moves.encounter(self.fragment(), self._pool.radicals[0], gap, self._rng)
 
+    def calm(self) -> Molecule:
+        """A small molecule near its minimum; half are among the twenty smallest."""
+        molecule = self._pick(self._pool.small[: self._pick([20, len(self._pool.small)])])
+        return moves.shaken(
+            moves.twisted(molecule, self._rng), self._rng.uniform(100, 1500), self._rng
+        )
+
+    def wall(self) -> Molecule:
+        """A hydrogen atom pushed against a heavy atom of a small molecule."""
+        numbers, positions = self._warm(self._pick(self._pool.small[1:20]))
+        direction, centre = self._rng.normal(size=3), self._rng.choice(np.flatnonzero(numbers > 1))
+        offset = direction / np.linalg.norm(direction) * self._rng.uniform(0.6, 1.2)
+        return np.append(numbers, 1), np.vstack([positions, positions[centre] + offset])
+
     def _stable(self) -> Molecule:
         if self._rng.uniform() < 0.35:
             return self._pick(self._pool.small)

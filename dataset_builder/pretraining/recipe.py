@@ -11,13 +11,15 @@ from numpy.random import Generator
 from pyccreact.training.settings import Settings
 
 RECIPES = Path(__file__).parents[1] / "recipes"
-STREAMS = ("static", "dynamic", "validation", "correction", "light", "apart")
+STREAMS = ("static", "dynamic", "validation", "correction", "light", "apart", "walls", "calm")
 
 
 @dataclass(frozen=True, kw_only=True)
 class Correction:
     ridge: float
     zero_force: float
+    zero_force_calm: float
+    typical_shards: int
     anchor_energy: float
     anchor_force: float
     lone_hydrogen: float
@@ -52,6 +54,8 @@ class Recipe:
     correction: Correction
     static: Mix
     light: Mix
+    walls: Mix
+    calm: Mix
     dynamic: Mix
     training: Training
 
@@ -62,7 +66,9 @@ class Recipe:
         for offset, stage in enumerate(("scout", "trunk", "branches", "barriers")):
             training[stage] = Settings(seed=table["seed"] + offset, **training[stage])
         table["correction"] = Correction(**table["correction"])
-        table |= {kind: Mix(**table[kind]) for kind in ("static", "light", "dynamic")}
+        table |= {
+            kind: Mix(**table[kind]) for kind in ("static", "light", "walls", "calm", "dynamic")
+        }
         return cls(**table | {"training": Training(**training)})
 
     def rng(self, stream: str, index: int = 0) -> Generator:

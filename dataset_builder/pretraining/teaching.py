@@ -47,12 +47,14 @@ def fit_teacher(
     barriers: Differences,
     anchors: Frames,
     typical: Frames,
+    calm: Frames,
     weights: Correction,
     rng: Generator,
 ) -> Floats:
     """Coefficients for `networks.add`. The barriers' frames hold the baseline's labels.
 
-    On the `typical` geometries the correction's own force is held near zero.
+    On the `typical` and `calm` geometries the correction's own force is held near zero. That takes
+    several times more of them than there are coefficients, or the force is large everywhere else.
     """
     anchors = anchors.select(_met_as_fragment(anchors))
     baseline = Baseline().label(anchors)
@@ -65,11 +67,16 @@ def fit_teacher(
         (correction.difference_equations(networks, barriers), 1.0),
         (correction.energy_equations(networks, baseline, anchors), weights.anchor_energy),
         (forces, weights.anchor_force),
-        (correction.energy_equations(networks, baseline.select(lone), anchors.select(lone)), weights.lone_hydrogen),
+        (
+            correction.energy_equations(networks, baseline.select(lone), anchors.select(lone)),
+            weights.lone_hydrogen,
+        ),
         (correction.difference_equations(networks, _hydrogen_apart(typical, rng)), weights.apart),
         (correction.force_equations(networks, typical, None, rng), weights.zero_force),
+        (correction.force_equations(networks, calm, None, rng), weights.zero_force_calm),
     ]
-    features, counts = networks.features(typical), typical.compositions()
+    some = typical.select(np.arange(0, len(typical), 4))
+    features, counts = networks.features(some), some.compositions()
     scales = (features - counts @ np.linalg.lstsq(counts, features)[0]).std(axis=0)
     return networks.coefficients + correction.solve(equations, ridge=weights.ridge, scales=scales)
 

@@ -7,7 +7,7 @@ from ase.data import chemical_symbols
 
 from pyccreact.arrays import Bools, Floats, Ints
 
-MIN_CLEARANCE = 0.6  # of the sum of two covalent radii: 0.37 Å for H-H, 0.91 Å for C-C
+MIN_CLEARANCE = 0.6  # of the sum of two covalent radii: 0.91 Å for C-C, but 0.55 Å for H-H
 
 
 class ExtrapolationWarning(UserWarning):
@@ -37,7 +37,7 @@ class Doubts:
         clearances, spreads = self.clearances[atoms], self.spreads[atoms]
         if clearances.min() < MIN_CLEARANCE:
             index = clearances.argmin()
-            cause = f"is only {clearances[index]:.0%} of a bond length from another atom"
+            cause = "is much closer to another atom than a bond is long"
         else:
             index = spreads.argmax()
             cause = (

@@ -110,7 +110,8 @@ class Network(torch.nn.Module):
         screening = sum(weight * torch.exp(-rate * reduced) for weight, rate in _SCREENING)
         reach = self.radii[elements, None] + self.radii[partners]
         switch = (1 - (lengths / reach) ** 2).clamp(min=0) ** 3
-        return (0.5 * 14.399645 * own * other / lengths * screening * switch).sum(1)
+        core = 12 * (own * other > 1) * (0.6 / lengths).clamp(min=0.1) ** 12
+        return (0.5 * (14.399645 * own * other / lengths * screening + core) * switch).sum(1)
 
     def atom_energies(self, elements: Tensor, slots: Slots, vectors: Tensor) -> Tensor:
         """ε (A,): the network proper, without repulsion or reference energies."""

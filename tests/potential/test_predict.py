@@ -109,14 +109,14 @@ def test_the_fast_path_refuses_what_it_cannot_compute(model, numbers, positions,
 
 
 def test_short_bonds_pass_but_crushed_ones_are_flagged(model):
-    short = [diatomic("H2", 0.5), diatomic("N2", 0.9), diatomic("CO", 0.9)]
+    short = [diatomic("H2", 0.57), diatomic("N2", 0.9), diatomic("CO", 0.9)]
     assert [(p.extrapolating, p.warning) for p in model.predict(short)] == [(False, None)] * 3
     crushed = Atoms("H", [(0, 3, 0)]) + diatomic("CO", 0.6)
     flagged = model.predict([*short, crushed])[-1]
     assert flagged.extrapolating
-    assert "index 1 (C) is only 42% of a bond length" in flagged.warning
+    assert "index 1 (C) is much closer to another atom" in flagged.warning
     assert model.evaluate_packed(*packed(diatomic("H2", 0))).extrapolating.all()
-    with pytest.warns(ExtrapolationWarning, match="bond length"):
+    with pytest.warns(ExtrapolationWarning, match="much closer"):
         model.hessian(crushed)
 
 

@@ -25,7 +25,7 @@ POOL = geometries.Seeds([Reaction(np.array([1, 6, 7]), *np.array(HCN))], SMALL, 
 @SEEDED
 @given(SEEDS)
 def test_a_seed_gives_the_same_usable_geometries(seed):
-    shares = RECIPE.static.shares | RECIPE.light.shares
+    shares = RECIPE.static.shares | RECIPE.light.shares | {"wall": 20, "calm": 20}
     first, second = (geometries.sample(POOL, shares, 30, np.random.default_rng(seed)) for _ in "ab")
     np.testing.assert_array_equal(first.positions, second.positions)
     assert len(first) == 30

@@ -85,7 +85,11 @@ def _same_molecules(first: list[Atoms], second: list[Atoms]) -> bool:
 
 
 def _side(end: Atoms, saddle: Species, crossings: int, model: Model) -> Side:
-    molecules = tuple(Species.relaxed(atoms, model) for atoms in _molecules(end))
+    pieces = _molecules(end)
+    settle = Species.near if len(pieces) == 1 else Species.relaxed  # one piece is relaxed already
+    molecules = tuple(settle(atoms, model) for atoms in pieces)
+    if any(molecule.is_saddle or molecule.modes.extrapolating for molecule in molecules):
+        raise InputError("an end of this reaction is not a minimum within the training data")
     barriers = _member_energies(saddle, model) - sum(_member_energies(m, model) for m in molecules)
     return Side(
         molecules=molecules,

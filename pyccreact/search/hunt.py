@@ -24,6 +24,7 @@ _MAX_RIVALS = 3  # bands of one race whose peaks are refined
 _MAX_PEAKS = 3  # refined per band
 _DETOUR_RETRIES = 2  # further attempts, once a route of several steps is known
 _RETRIES = 4
+_LEAP = 1.0  # Å; a longer first step of a string only folded or placed the reactant
 _STRING_EXCESS = 0.5  # eV by which a string may top the best saddle and still be tried
 _DETOUR_GAIN = 0.5  # eV by which a route of several steps must undercut a single saddle
 
@@ -69,6 +70,8 @@ class Hunt:
 
     def glance(self, nodes: Sequence[Point]) -> Search[None]:
         """Try only the peaks of one band, which starts from these points of a path."""
+        if len(nodes) > 2 and separation(nodes[0].positions, nodes[1].positions) > _LEAP:
+            nodes = nodes[1:]
         path = resampled(self._numbers, np.array([node.positions for node in nodes]), _IMAGES)
         chain = yield from loosely_relaxed(self._numbers, path, self._how.max_steps)
         yield from self._try_peaks(chain)

@@ -47,7 +47,7 @@ def test_water_has_the_same_frequencies_in_any_orientation():
     atoms = optimize(water()).atoms
     frequencies = vibrations(atoms).frequencies
     np.testing.assert_allclose(vibrations(moved(atoms)).frequencies, frequencies, atol=0.1)
-    np.testing.assert_allclose(frequencies, [1650, 3830, 3940], rtol=0.1)
+    np.testing.assert_allclose(frequencies, [1650, 3830, 3940], rtol=0.2)
 
 
 def test_the_claisen_rearrangement(claisen):

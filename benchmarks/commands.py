@@ -1,4 +1,4 @@
-"""Time every command and public function on a small and a large input, and print Markdown tables.
+"""Time every command and public function on a small and a large input, and print a Markdown table.
 
 Run `python benchmarks/commands.py [WORD ...]`; the words choose rows. Figures are CPU seconds on
 one thread: for a command from process start to exit, and for a function without imports.

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any, get_args
 
 import click
+from ase import Atoms
 
 from pyccreact.cli import conditions, options, printing, searches
 from pyccreact.cli.inputs import read_exactly
@@ -12,9 +13,10 @@ from pyccreact.cli.outputs import reserve
 from pyccreact.cli.pictures import Pictures, picture_options
 from pyccreact.errors import InputError
 from pyccreact.kinetics import Rate, rate
+from pyccreact.kinetics.symmetry import same_isotopomer
 from pyccreact.kinetics.tables import by_step, cautions, rate_table
 from pyccreact.kinetics.tunnelling import Tunnelling
-from pyccreact.search import find_ts
+from pyccreact.search import TransitionState, find_ts
 from pyccreact.units import energy_text
 
 
@@ -57,6 +59,7 @@ def command(
     failures = []
     for step in ts.steps or [ts]:
         try:
+            _check_isotopes(given, ts)
             rates += rate(step, temperatures, model=model, **settings)
         except InputError as error:  # the input was good, but the search found no such step
             failures.append(f"{error}. The last state is in {written}")
@@ -77,6 +80,16 @@ def command(
         for caution in cautions(series):
             printing.warn(f"{series[0].reaction}: {caution}")
     printing.exit_if_failed(failures)
+
+
+def _check_isotopes(given: Sequence[Atoms], ts: TransitionState) -> None:
+    """The saddle has the reactant's masses, which must end up where the product has them."""
+    labelled = len(given) == 2 and given[1].has("masses") and (ts.connects or ts.steps)
+    if labelled and ts.product and not same_isotopomer(given[1], ts.product.atoms):
+        raise InputError(
+            "the path found puts the isotopes elsewhere than the product has them; give both ends "
+            "in the same order of atoms (in a SMILES, by map numbers), with --no-map-atoms"
+        )
 
 
 def _print(series: Sequence[Rate], unit: str | None) -> None:

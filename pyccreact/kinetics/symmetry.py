@@ -9,6 +9,7 @@ from ase import Atoms
 from pyccreact.arrays import Floats, Ints
 from pyccreact.search.modes import is_linear
 from pyccreact.structures.alignment import best_rotation
+from pyccreact.structures.bonds import bond_graph
 
 TOLERANCE = 0.1  # Å between an atom and the image of its partner
 
@@ -50,6 +51,19 @@ def congruent(first: Atoms, second: Atoms) -> bool:
     if sorted(one.kinds) != sorted(other.kinds):
         return False
     return any(_superpositions(one, other)) or any(_superpositions(one, other.mirrored()))
+
+
+def same_isotopomer(first: Atoms, second: Atoms) -> bool:
+    """Whether two forms of one molecule have their isotopes at equivalent places."""
+
+    def surroundings(atoms: Atoms) -> list[int]:
+        bonds, labels = bond_graph(atoms.numbers, atoms.positions), _Shape.of(atoms).kinds
+        for _ in atoms:
+            shells = zip(labels.tolist(), bonds, strict=True)
+            labels = np.array([hash((own, *sorted(labels[row].tolist()))) for own, row in shells])
+        return sorted(labels.tolist())
+
+    return surroundings(first) == surroundings(second)
 
 
 def _is_closed(group: list[tuple[int, ...]]) -> bool:

@@ -3,6 +3,7 @@
 import sys
 from dataclasses import replace
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 
@@ -54,6 +55,15 @@ def test_rate_of_several_steps_and_of_none(run, run_json, monkeypatch):
     result = run("rate ends.xyz -o last.xyz --plot last.png", 1)
     assert "barrierless" in result.stderr and "no path to draw" in result.stderr
     assert Path("last.xyz").exists() and not Path("last.png").exists()
+
+
+def test_rate_follows_the_isotope_that_the_product_shows(run):
+    moves = "[2H:4][CH2:1][CH:2]=[O:3]>>[CH2:1]=[CH:2][O:3][2H:4]"
+    stays = "[2H:4][CH2:1][CH:2]=[O:3]>>[2H:4][CH:1]=[CH:2][OH:3]"
+    run(f"rate '{moves}' --no-map-atoms")
+    wrong = pyccreact.find_ts(read(moves), map_atoms=False)
+    with patch("pyccreact.cli.rate.find_ts", return_value=wrong):
+        assert "isotopes elsewhere" in run(f"rate '{stays}'", 1).stderr
 
 
 def test_smiles_stand_for_files(run, run_json):

@@ -82,7 +82,7 @@ def _refined(atoms: Atoms, model: pyccreact.Potential) -> Atoms | None:
 
     atoms.calc = model.calculator()
     try:
-        converged = Sella(atoms, logfile=None, internal=True).run(fmax=FMAX, steps=STEPS)
+        converged = Sella(atoms, logfile=None).run(fmax=FMAX, steps=STEPS)
     except (RuntimeError, ValueError, np.linalg.LinAlgError):
         return None
     return atoms if converged else None

@@ -19,7 +19,7 @@ from pyccreact.structures.alignment import placed_ends, separation
 from pyccreact.structures.bonds import bond_changes
 from pyccreact.structures.mapping import AtomMapper, change_label
 
-_IMAGES = 11
+_IMAGES, _BAND_STEPS = 11, 12
 _MAX_RIVALS = 3  # bands of one race whose peaks are refined
 _MAX_PEAKS = 3  # refined per band
 _DETOUR_RETRIES = 2  # further attempts, once a route of several steps is known
@@ -36,6 +36,9 @@ class Hunt:
         self._reaction, self._how = reaction, how
         self._numbers, self._masses = reaction.numbers, reaction.molecule.masses
         self._bridged: set[tuple[int, int]] = {(0, 1)}
+        # Only a band that may be barrierless has to be smooth; the others just point to peaks.
+        short = _BAND_STEPS if not has_fragments(first, last) else how.max_steps
+        self._band_steps = min(short, how.max_steps)
         self.network = Network(first, last)
         self.steps: list[Step] = []
         self.failures: list[Saddle] = []
@@ -73,7 +76,7 @@ class Hunt:
         if len(nodes) > 2 and separation(nodes[0].positions, nodes[1].positions) > _LEAP:
             nodes = nodes[1:]
         path = resampled(self._numbers, np.array([node.positions for node in nodes]), _IMAGES)
-        chain = yield from loosely_relaxed(self._numbers, path, self._how.max_steps)
+        chain = yield from loosely_relaxed(self._numbers, path, self._band_steps)
         yield from self._try_peaks(chain)
 
     def try_guess(self, positions: Floats, direction: Floats | None = None) -> Search[None]:
@@ -144,7 +147,7 @@ class Hunt:
 
     def _band(self, first: Floats, last: Floats, seed: int) -> Search[Chain]:
         ends = placed_ends(self._numbers, first, last)
-        steps = self._how.max_steps
+        steps = self._how.max_steps if seed else self._band_steps
         return rough_band(self._numbers, *ends, n_images=_IMAGES, max_steps=steps, seed=seed)
 
     def _is_barrierless(self, rough: Chain) -> Search[bool]:

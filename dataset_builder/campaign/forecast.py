@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
+from heapq import nlargest
 
 import numpy as np
 from ase import Atoms
@@ -64,8 +66,6 @@ def forecast(plan: Plan) -> list[StageForecast]:
         for share, lot, level in _comparisons(stage, earlier.get(stage.level, []), compared):
             seconds, labels = seconds + share * lot.seconds(level), labels + share * lot.count
         earlier.setdefault(stage.level, []).extend(lots + given)
-        formulas = {Atoms(z).get_chemical_formula() for lot in lots + given for z in lot.examples}
-        memory = [costs.memory_gb(formula, stage.level) for formula in formulas]
         stages.append(
             StageForecast(
                 name=stage.name,
@@ -73,10 +73,20 @@ def forecast(plan: Plan) -> list[StageForecast]:
                 rounds=stage.rounds,
                 labels=round(labels),
                 core_hours=seconds / 3600,
-                memory_gb=max(memory, default=costs.DFT_MEMORY_GB),
+                memory_gb=_memory_gb(lots + given, stage.level),
             )
         )
     return stages
+
+
+def _memory_gb(lots: list[_Lot], level: str) -> float:
+    """The most among the few slowest examples, since each estimate builds its basis sets."""
+    examples = (numbers for lot in lots for numbers in lot.examples)
+    slowest = nlargest(
+        5, examples, key=partial(costs.label_seconds, level=level, unrestricted=True)
+    )
+    needs = (costs.memory_gb(Atoms(numbers).get_chemical_formula(), level) for numbers in slowest)
+    return max(needs, default=costs.DFT_MEMORY_GB)
 
 
 def _comparisons(

@@ -14,6 +14,7 @@ from dataset_builder.sampling.structure import Structure
 _NOVEL = 0.15  # the unlikeness to its nearest neighbour that halves a structure's worth
 _CROWD = 30  # the number of labels of its formula that does the same
 _SAME_MINIMUM = 0.05  # the unlikeness within which two models have found one stationary point
+_RANKS = {"saddle": 0, "minimum": 1, None: 2}
 _OUTLIER = 3.0  # spreads count up to this multiple of their median; the largest are wrecks
 
 
@@ -75,17 +76,17 @@ def select(
 ) -> list[Structure]:
     """`counts[k]` structures from `offers[k]`, or fewer, within a budget of CPU seconds.
 
-    Stationary points go first, so that no near-duplicate takes their place. Each choice lowers
+    Saddles and minima go first, so that no near-duplicate takes their place. Each choice lowers
     the worth of those like it, so a worth is checked again before it is used.
     """
     queue = [
-        (offer[place].group[-1].role is None, -math.inf, quota, place, spread)
+        (_RANKS[offer[place].group[-1].role], -math.inf, quota, place, spread)
         for quota, offer in enumerate(offers)
         for place, spread in _spreads(offer, how).items()
     ]
     left, chosen = list(counts), []
     while queue:
-        later, _, quota, place, spread = heapq.heappop(queue)
+        rank, _, quota, place, spread = heapq.heappop(queue)
         candidate = offers[quota][place]
         if left[quota] <= 0 or candidate.seconds > seconds:
             continue
@@ -94,8 +95,8 @@ def select(
             continue
         worth = spread / (1 + _NOVEL / gap) / (1 + known.count(main.formula) / _CROWD)
         worth /= candidate.seconds**how.cost_exponent
-        if queue and (later, -worth) > queue[0][:2]:
-            heapq.heappush(queue, (later, -worth, quota, place, spread))
+        if queue and (rank, -worth) > queue[0][:2]:
+            heapq.heappush(queue, (rank, -worth, quota, place, spread))
             continue
         chosen += (new := _take(candidate.group, known))
         left[quota] -= len(new)

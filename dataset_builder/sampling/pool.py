@@ -51,7 +51,7 @@ class Size:
     max_atoms: int
 
     def allows(self, numbers: Ints) -> bool:
-        heavy = int((numbers > 1).sum())
+        heavy = len(numbers) - numbers.tolist().count(1)
         return self.min_heavy <= heavy <= self.max_heavy and len(numbers) <= self.max_atoms
 
 
@@ -129,9 +129,9 @@ def file_seeds(table: Path) -> list[Seed]:
 
 
 def qm9_seeds(stride: int) -> Iterable[Seed]:
-    """Every `stride`-th molecule of QM9, named by its formula and its place among those."""
+    """Every `stride`-th molecule of QM9, numbered in turn."""
     for place, molecule in enumerate(seeds.qm9_molecules(min_heavy_atoms=1, stride=stride)):
-        yield Seed(f"qm9:{Atoms(molecule[0]).get_chemical_formula()}-{place}", *molecule)
+        yield Seed(f"qm9:sample{place}", *molecule)
 
 
 def _embedded(side: str, smiles: str) -> Molecule:

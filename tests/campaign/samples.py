@@ -1,6 +1,7 @@
 """Small structures, entries and recipes, and a driver in a process of its own."""
 
 import json
+import os
 import subprocess
 import sys
 import time
@@ -65,14 +66,24 @@ def finish(*arguments, status=0, **options):
 
 @contextmanager
 def driver(*arguments):
-    """`run` in the background, in a process group of its own. Nothing of it outlives the block."""
+    """`run` in the background, in a session of its own. Nothing of it outlives the block."""
     with psutil.Popen(command("run", *arguments), start_new_session=True) as process:
         try:
             yield process
         finally:
-            with suppress(psutil.NoSuchProcess):
-                for each in [*process.children(recursive=True), process]:
+            for each in [process, *helpers_of(process)]:
+                with suppress(psutil.NoSuchProcess):
                     each.kill()
+
+
+def helpers_of(process):
+    """The driver's workers and local jobs: all else in its session."""
+    found = []
+    for each in psutil.process_iter():
+        with suppress(ProcessLookupError):
+            if os.getsid(each.pid) == process.pid != each.pid:
+                found.append(each)
+    return found
 
 
 def finished(folder):

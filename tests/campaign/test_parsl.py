@@ -2,14 +2,24 @@
 
 import os
 import signal
+from contextlib import suppress
 
+import psutil
 import pytest
 
 from dataset_builder.campaign.cluster import executor
 from dataset_builder.campaign.loop import run
 from dataset_builder.campaign.reading import read_recipe
 from pyccreact.errors import InputError
-from tests.campaign.samples import HYDROGEN, driver, finish, finished, has_ended, wait_for
+from tests.campaign.samples import (
+    HYDROGEN,
+    driver,
+    finish,
+    finished,
+    has_ended,
+    helpers_of,
+    wait_for,
+)
 
 PARSL = """
 [execution.parsl]
@@ -26,9 +36,10 @@ def test_tiny_through_parsl_with_a_job_killed_on_the_way(recipe, tmp_path):
     path, out = recipe(read_recipe("tiny")[1] + classes), tmp_path / "campaign"
     with driver(path, "--out", out) as process:
         wait_for(lambda: finished(out))
-        for each in process.children(recursive=True):
-            if "interchange" not in " ".join(each.cmdline()) and not has_ended(each):
-                each.kill()
+        for each in helpers_of(process):
+            with suppress(psutil.NoSuchProcess):
+                if each.ppid() != process.pid:
+                    each.kill()
         assert process.wait(900) == 0
     levels = finish("status", out)["levels"]
     assert all(level["failed"] == level["pending"] == 0 for level in levels.values())
@@ -44,7 +55,8 @@ def test_no_job_outlives_its_driver(recipe, tmp_path, how):
     path, out = recipe(HYDROGEN.replace("count = 6", "count = 60") + PARSL), tmp_path / "campaign"
     with driver(path, "--out", out) as process:
         wait_for(lambda: finished(out))
-        others = process.children(recursive=True)
+        others = helpers_of(process) + process.children()
+        assert any("process_worker_pool" in " ".join(each.cmdline()) for each in others)
         if how == "kill":
             process.kill()
         else:

@@ -15,7 +15,15 @@ from dataset_builder.campaign.progress import status
 from dataset_builder.campaign.store import FILE_NAME
 from dataset_builder.release.build import release
 from pyccreact.errors import InputError
-from tests.campaign.samples import HYDROGEN, driver, finish, finished, has_ended, wait_for
+from tests.campaign.samples import (
+    HYDROGEN,
+    driver,
+    finish,
+    finished,
+    has_ended,
+    helpers_of,
+    wait_for,
+)
 
 SMALL_MODEL = """
 network = { n_features = 16, n_interactions = 1, l_max = 1 }
@@ -35,7 +43,8 @@ def test_tiny_survives_a_kill_and_loads_as_a_dataset(tmp_path, monkeypatch):
         wait_for(lambda: len(finished(out)) >= 2)
         assert "another driver" in finish("run", "tiny", "--out", out, status=2)["error"]
         wait_for(lambda: any(entry.level == "uccsdt" for entry in finished(out)))
-        workers = process.children(recursive=True)
+        workers = helpers_of(process)
+        assert workers
         process.kill()
         wait_for(lambda: all(map(has_ended, workers)))
     before = texts(out)

@@ -54,7 +54,8 @@ class Chain:
 
         If `reactive`, lesser peaks around which no bond changes are left out.
         """
-        energies, positions, found = self.energies, self.positions, {}
+        energies, positions = self.energies, self.positions
+        found: dict[float, tuple[Floats, Floats]] = {}
         for place in self.profile.peaks(least=0.005):
             image = int(place)
             share = place - image

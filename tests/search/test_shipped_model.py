@@ -2,13 +2,14 @@
 
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 from ase import Atoms
 
-from pyccreact import InputError, find_ts, irc, load, neb, optimize, read, vibrations
+from pyccreact import InputError, Potential, find_ts, irc, load, neb, optimize, read, vibrations
 from pyccreact.search.driver import point_at, run
 from pyccreact.search.molecule import checked
 from tests.search.molecules import from_smiles, hcn, hnc, moved, on_axis, water
@@ -136,6 +137,17 @@ def test_fragments_must_couple_to_the_spin_of_the_whole(atoms, allowed):
     molecule = checked(atoms, None)
     point = run(point_at(atoms.numbers, atoms.positions), molecule.surface)
     assert (not molecule.spin_problem(point)) == allowed
+
+
+def test_a_search_stops_where_the_ensemble_disagrees_more_than_its_limit(claisen):
+    def spread(atoms):
+        return np.linalg.norm(load().predict(atoms).forces_std, axis=1).max()
+
+    at_saddle = spread(claisen.atoms)
+    wary = Potential(replace(load().weights, spread_limit=0.7 * at_saddle))
+    result = find_ts(claisen.atoms, model=wary)
+    assert result.extrapolating and not result.converged and "training data" in result.message
+    assert np.isnan(result.barrier)
 
 
 def test_a_declared_charge_is_refused_at_either_end():

@@ -8,9 +8,11 @@ from tqdm import trange
 
 from dataset_builder.pretraining.corpus import Corpus
 from dataset_builder.pretraining.recipe import RECIPES, Recipe
-from dataset_builder.pretraining.students import train_ensembles, train_scout
+from dataset_builder.pretraining.students import fine_tune, pretrain, train_scout
 from pyccreact.cli.evaluate import print_report
+from pyccreact.training.data import read_dataset
 from pyccreact.training.evaluation import evaluate
+from pyccreact.training.frames import Frames
 
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
@@ -36,7 +38,11 @@ def main(reactions: Path, wheel: Path, out: Path, path: Path, device: str) -> No
         corpus.taught("dynamic", index)
     frames = corpus.training_set(static=recipe.static.shards, dynamic=recipe.dynamic.shards)
     validation, barriers = corpus.taught("validation"), corpus.barriers(validation=False)
-    models = train_ensembles(frames, validation, barriers, plan, out, device=device)
+    labels = Frames.join([read_dataset("ccreact-data", split="train"), corpus.anchors])
+    models = {
+        "ccreact-pretrained": pretrain(frames, validation, plan, out, device=device),
+        "ccreact": fine_tune(frames, validation, labels, barriers, plan, out, device=device),
+    }
     error = np.sqrt(np.nanmean(corpus.teacher_errors() ** 2))
     click.echo(f"The teacher's RMSE on the validation barriers is {error:.4f} eV")
     for name, model in models.items():

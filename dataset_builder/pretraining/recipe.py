@@ -41,7 +41,8 @@ class Training:
     scout: Settings
     trunk: Settings
     branches: Settings
-    barriers: Settings
+    label_share: float
+    fine_tuning: Settings
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -63,7 +64,7 @@ class Recipe:
     def read(cls, path: Path) -> Self:
         table = tomllib.loads(path.read_text("utf-8-sig"))
         training = table["training"]
-        for offset, stage in enumerate(("scout", "trunk", "branches", "barriers")):
+        for offset, stage in enumerate(("scout", "trunk", "branches", "fine_tuning")):
             training[stage] = Settings(seed=table["seed"] + offset, **training[stage])
         table["correction"] = Correction(**table["correction"])
         table |= {

@@ -22,24 +22,38 @@ def train_scout(frames: Frames, plan: Training, folder: Path, *, device: str) ->
     return train(frames, folder / "scout", n_members=1, settings=plan.scout, device=device)
 
 
-def train_ensembles(
+def pretrain(
+    frames: Frames, validation: Frames, plan: Training, folder: Path, *, device: str
+) -> Potential:
+    """A trunk, and the members that branch from it."""
+    stage = partial(
+        train, frames, validation=validation, atomic_energies=_lone_atoms(frames), device=device
+    )
+    trunk = stage(folder / "trunk", n_members=1, settings=plan.trunk)
+    return stage(
+        folder / "ccreact-pretrained", start=trunk, n_members=plan.members, settings=plan.branches
+    )
+
+
+def fine_tune(
     frames: Frames,
     validation: Frames,
+    labels: Frames,
     barriers: Differences,
     plan: Training,
     folder: Path,
     *,
     device: str,
-) -> dict[str, Potential]:
-    """A trunk, the members that branch from it, and those members fitted to the barriers too."""
-    stage = partial(
-        train, frames, validation=validation, atomic_energies=_lone_atoms(frames), device=device
+) -> Potential:
+    """Fit barriers and coupled-cluster labels. The teacher's frames keep large molecules in mind."""
+    copies = round(plan.label_share * len(frames) / len(labels))
+    return train(
+        Frames.join([frames, *[labels] * copies]),
+        folder / "ccreact",
+        start=folder / "ccreact-pretrained",
+        differences=barriers,
+        validation=validation,
+        atomic_energies=_lone_atoms(frames),
+        settings=plan.fine_tuning,
+        device=device,
     )
-    trunk = stage(folder / "trunk", n_members=1, settings=plan.trunk)
-    pretrained = stage(
-        folder / "ccreact-pretrained", start=trunk, n_members=plan.members, settings=plan.branches
-    )
-    fitted = stage(
-        folder / "ccreact", start=pretrained, differences=barriers, settings=plan.barriers
-    )
-    return {"ccreact-pretrained": pretrained, "ccreact": fitted}

@@ -107,11 +107,10 @@ def _mappings(
         copy = min(separation(last[m], first) for m in (best[0], tidy)) < SAME_GEOMETRY
         if copy or mapper.changes(tidy):
             return [given], []
-    if not in_order or mapper.changes(tidy) > fewest + _MAX_EXTRA_CHANGES:
-        return [*best, *mapper.twins(best[0])], []
+    if not in_order or mapper.changes(tidy) > fewest:
+        meant = in_order and mapper.changes(tidy) <= fewest + _MAX_EXTRA_CHANGES
+        return [*best, *mapper.twins(best[0]), *[tidy] * meant], []
     raced = [tidy, *mapper.twins(tidy)]
-    if mapper.changes(tidy) > fewest:
-        return [*best, *raced], []
     if changes == fewest > 0 and not any(np.array_equal(given, mapping) for mapping in raced):
         raced.append(given)
     return raced, [m for m in best if mapper.mechanism(m) != mapper.mechanism(tidy)]

@@ -119,16 +119,23 @@ class AtomMapper:
                 return mapping
 
     def twins(self, mapping: Ints) -> list[Ints]:
-        """The same mechanism with the other hydrogen of a CH2 or NH2 leaving, or arriving."""
+        """The same bond changes, with the two hydrogens of one CH2 or NH2 exchanged.
+
+        Either the other one leaves or arrives, or a group that is flat at one end turns the other
+        way, as in a conrotatory and a disrotatory ring opening.
+        """
         hydrogen = self._numbers == 1
         bonds = self._bonds[0], self._product_bonds(mapping)
         moving = (bonds[0] != bonds[1]).any(axis=0)
+        leaving = [row for row in np.vstack(bonds) & hydrogen if moving[row].sum() == 1]
+        flat = np.minimum(bonds[0].sum(axis=1), bonds[1].sum(axis=1)) == 3
+        turning = [row for row in bonds[0][moving & flat] & hydrogen if not moving[row].any()]
         found = []
-        for row in np.vstack(bonds) & hydrogen:
-            if row.sum() == 2 and moving[row].sum() == 1:
+        for rows, most in ((leaving, _MAX_TWINS), (turning, 1)):
+            for row in [row for row in rows if row.sum() == 2][:most]:
                 found.append(mapping.copy())
                 found[-1][row] = mapping[row][::-1]
-        return found[:_MAX_TWINS]
+        return found
 
     def _hydrogen_groups(self, mapping: Ints) -> list[list[int]]:
         """The hydrogens on one atom at either end, and all those that change partner."""

@@ -37,7 +37,8 @@ def far_pairs(large: Frames, light: Frames, anchors: Frames, count: int, rng: Ge
         (radicals, guests),
     ]
     odds = [0.15, 0.15, 0.35, 0.15, 0.2]
-    return Frames.join([_pair(*kinds[kind], rng) for kind in rng.choice(len(kinds), count, p=odds)])
+    drawn = [kinds[kind] for kind in rng.choice(len(kinds), count, p=odds)]
+    return Frames.join([_pair(hosts, guests, rng) for hosts, guests in drawn])
 
 
 def _pair(hosts: Frames, guests: Frames, rng: Generator) -> Frames:

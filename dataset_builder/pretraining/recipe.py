@@ -70,7 +70,8 @@ class Recipe:
         table |= {
             kind: Mix(**table[kind]) for kind in ("static", "light", "walls", "calm", "dynamic")
         }
-        return cls(**table | {"training": Training(**training)})
+        table["training"] = Training(**training)
+        return cls(**table)
 
     def rng(self, stream: str, index: int = 0) -> Generator:
         """Each shard has its own random numbers, so shards can be made in any order."""

@@ -45,7 +45,7 @@ def fine_tune(
     *,
     device: str,
 ) -> Potential:
-    """Fit barriers and coupled-cluster labels. The teacher's frames keep large molecules in mind."""
+    """Fit barriers and coupled-cluster labels. The teacher's frames prevent forgetting."""
     copies = round(plan.label_share * len(frames) / len(labels))
     return train(
         Frames.join([frames, *[labels] * copies]),

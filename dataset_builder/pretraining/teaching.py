@@ -24,7 +24,7 @@ MAX_LEARNED_FORCE = 12.0  # eV/Å; networks that change xTB's force by more are 
 def _met_as_fragment(anchors: Frames) -> Bools:
     """The anchors like those pieces that the teacher is asked about."""
     wanted = anchors.sizes > 2
-    for index in np.flatnonzero(~wanted):
+    for index in np.flatnonzero(~wanted).tolist():
         numbers, positions = anchors.molecule(index)
         ratio = (distances(positions) / bond_lengths(numbers)).max()
         bound = len(numbers) == 1 or 0.75 < ratio < 1.3

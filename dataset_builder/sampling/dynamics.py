@@ -23,7 +23,7 @@ LONGEST_MOVE = 0.12  # Å a step
 def langevin(
     model: Potential, starts: Frames, temperatures: Floats, steps: Collection[int], rng: Generator
 ) -> Iterator[Molecule]:
-    """Run all molecules together, each at its temperature in K; yield them after each of `steps`."""
+    """Run the molecules together, at their temperatures in K; yield them after each of `steps`."""
     thermal = np.sqrt(kB * temperatures[starts.owners, None] / MASS)
     positions = starts.positions.copy()
     velocities = thermal * rng.normal(size=positions.shape)

@@ -55,7 +55,9 @@ def stretched(molecule: Molecule, factor: float, rng: Generator) -> Molecule:
     numbers, positions = molecule[0], molecule[1].copy()
     i, j, side = _random_bond(molecule, rng)
     in_ring = len(side) == 1 and bond_graph(*molecule)[j].sum() > 1
-    positions[side] += (min(factor - 1, 0.4) if in_ring else factor - 1) * (positions[j] - positions[i])
+    positions[side] += (min(factor - 1, 0.4) if in_ring else factor - 1) * (
+        positions[j] - positions[i]
+    )
     return numbers, positions
 
 

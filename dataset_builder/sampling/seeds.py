@@ -1,7 +1,6 @@
 """Starting geometries: reactions from a file, QM9 molecules, and SMILES."""
 
 import csv
-
 import zlib
 from dataclasses import dataclass
 from importlib.metadata import distribution

@@ -100,7 +100,9 @@ def read_weights(folder: str | Path) -> Weights:
             provenance=description["provenance"],
         )
     except KeyError as error:
-        raise WeightsError(f"cannot load the model in {folder}: config.json lacks {error}") from None
+        raise WeightsError(
+            f"cannot load the model in {folder}: config.json lacks {error}"
+        ) from None
     except json.JSONDecodeError as error:
         raise WeightsError(f"{folder / 'config.json'} is damaged: {error}") from None
     except (OSError, TypeError, ValueError, safetensors.SafetensorError) as error:

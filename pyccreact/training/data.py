@@ -24,8 +24,8 @@ def _labels(atoms: Atoms, where: str) -> tuple[float, Floats]:
     results = getattr(atoms.calc, "results", {})
     if results and atoms.calc.check_state(atoms):
         raise InputError(f"{where} has changed since its energy and forces were calculated")
-    energy = results.get("energy", atoms.info.get("energy"))
-    forces = results.get("forces", atoms.arrays.get("forces"))
+    energy: Any = results.get("energy", atoms.info.get("energy"))
+    forces: Any = results.get("forces", atoms.arrays.get("forces"))
     for name, value, shape in (("energy", energy, ()), ("forces", forces, (len(atoms), 3))):
         if value is None:
             raise InputError(f"{where} has no {name}; every structure needs an energy and forces")

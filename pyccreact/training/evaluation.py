@@ -31,7 +31,7 @@ class Errors:
     def of(cls, errors: Floats, spreads: Floats) -> Self:
         sizes = np.abs(errors)
         figures = np.sqrt(np.mean(sizes**2)), sizes.mean(), errors.mean(), sizes.max()
-        return cls(errors.size, *map(float, figures), float(np.mean(sizes <= 2 * spreads)))
+        return cls(errors.size, *map(float, (*figures, np.mean(sizes <= 2 * spreads))))
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -24,7 +24,7 @@ def gather_runs(starts: Ints, lengths: Ints, which: Ints | Bools) -> Ints:
     """The indices of all items in the chosen runs of consecutive items."""
     lengths = lengths[which]
     shifts = starts[which] - (np.cumsum(lengths) - lengths)
-    return np.arange(lengths.sum()) + np.repeat(shifts, lengths)
+    return np.asarray(np.arange(lengths.sum()) + np.repeat(shifts, lengths))
 
 
 @dataclass(frozen=True, eq=False)

@@ -81,7 +81,8 @@ class Network(torch.nn.Module):
         sizes = np.diff(offsets)
         shape = len(numbers) + len(ELEMENTS), int(sizes.max())
         inputs = Inputs.pack(numbers, positions, sizes, shape, self.charges)
-        return self.collect(*self(*inputs, create_graph=False), numbers, offsets)
+        energies, forces = self.forward(*inputs, create_graph=False)
+        return self.collect(energies, forces, numbers, offsets)
 
     def collect(
         self, energies: Tensor, forces: Tensor, numbers: Ints, offsets: Ints

@@ -6,7 +6,6 @@ from typing import TypeVar
 
 from pyccreact.errors import InputError
 
-
 T = TypeVar("T")
 
 

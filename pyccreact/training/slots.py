@@ -40,7 +40,7 @@ class Slots:
 
     def flip(self, values: Tensor) -> Tensor:
         """Swap the two atoms of every pair in (A, K, ...) values."""
-        return _Flip.apply(values, self.mirror)  # type: ignore[no-any-return]
+        return _Flip.apply(values, self.mirror)  # type: ignore[no-any-return, no-untyped-call]
 
     def forces(self, gradient: Tensor) -> Tensor:
         """(A, 3) forces from the (A, K, 3) gradient of the energy with respect to `vectors`."""
@@ -57,4 +57,4 @@ class _Flip(torch.autograd.Function):
 
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None]:
-        return _Flip.apply(gradient, ctx.mirror), None
+        return _Flip.apply(gradient, ctx.mirror), None  # type: ignore[no-untyped-call]

@@ -1,4 +1,4 @@
-"""SOAP (Vyas et al., arXiv:2409.11321): Adam in the eigenbasis of each axis's gradient covariance."""
+"""SOAP (Vyas et al., arXiv:2409.11321): Adam in the eigenbases of the gradient's covariances."""
 
 import math
 

@@ -56,7 +56,7 @@ def train(
     if not isinstance(differences, Differences | None):
         differences = read_differences(Path(differences))
     if not isinstance(start, Potential | None):
-        start = load(start, threads=threads)
+        start = load(os.fspath(start), threads=threads)
     weights = _starting_weights(start, config, n_members, settings.seed)
     weights = replace(
         weights, atomic_energies=atomic_energies or fit_atomic_energies(frames, start)
@@ -135,7 +135,7 @@ def _claim(out: Path, fingerprint: str) -> Path:
     try:
         if out.exists() and any(path != folder or any(path.iterdir()) for path in out.iterdir()):
             raise InputError(
-                f"{out} holds other files, or a run with other data or settings; choose a new folder"
+                f"{out} holds other files, or a run with other data or settings; name another"
             )
         folder.mkdir(parents=True, exist_ok=True)
         marker.touch()

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 import torch
 from hypothesis import example, given, settings
-from pyccreact.training.network import Network
 
 from pyccreact import _cpu
 from pyccreact.potential.config import NetworkConfig
+from pyccreact.training.network import Network
 from tests.potential.physics import PhysicalInvariants, Surface
 from tests.potential.samples import (
     CONFIGS,

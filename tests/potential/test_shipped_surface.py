@@ -12,13 +12,14 @@ from ase.build import molecule
 from ase.data import atomic_numbers, covalent_radii
 
 import pyccreact
+from pyccreact.potential.loading import SHIPPED
 
 RIPPLE = 0.15  # eV; a hollow this shallow holds nothing
 
 
-@pytest.fixture(scope="module")
-def shipped():
-    return pyccreact.load()
+@pytest.fixture(scope="module", params=SHIPPED)
+def shipped(request):
+    return pyccreact.load(request.param)
 
 
 def check_single_well(distances, energies, bond_length):
@@ -57,6 +58,31 @@ def test_a_hydrogen_pushed_into_methane_finds_no_hole(shipped, direction):
     positions[:, -1] = np.outer(distances, direction) / np.linalg.norm(direction)
     energies = shipped.evaluate(np.append(methane.numbers, 1), positions).energies
     assert energies.min() > energies[-1] - RIPPLE and energies[0] > energies[-1] + 20
+
+
+def test_hydrogen_pushed_into_methane_meets_a_wall(shipped):
+    methane, distances = molecule("CH4"), np.arange(0.3, 6.0, 0.05)
+    inward = -methane.positions[1] / np.linalg.norm(methane.positions[1])
+    geometries = np.array([[*methane.positions, distance * inward] for distance in distances])
+    energies = shipped.evaluate(np.array([*methane.numbers, 1]), geometries).energies
+    assert (np.diff(energies[distances < 2.2]) < 0).all()
+    assert energies.min() > energies[-1] - 0.1
+
+
+def test_water_has_its_known_shape_and_frequencies(shipped):
+    """Harmonic values from experiment: Benedict, Gailar and Plyler, J. Chem. Phys. 24, 1139."""
+    relaxed = pyccreact.optimize(molecule("H2O"), model=shipped, fmax=1e-3)
+    assert relaxed.converged
+    assert relaxed.atoms.get_distance(0, 1) == pytest.approx(0.957, abs=0.01)
+    frequencies = pyccreact.vibrations(relaxed.atoms, model=shipped).frequencies
+    np.testing.assert_allclose(frequencies, [1648, 3832, 3943], rtol=0.05)
+
+
+def test_ordinary_molecules_are_trusted_and_a_crowded_cluster_is_not(shipped):
+    names = ("H2O", "H2", "CO2", "CH3", "C6H6", "CH3CONH2", "CH3NO2")
+    assert not any(result.extrapolating for result in shipped.predict(map(molecule, names)))
+    cube = 1.05 * np.array(list(np.ndindex(2, 2, 2)), dtype=float)
+    assert shipped.evaluate(np.full(8, 8), cube[None]).extrapolating.all()
 
 
 def test_a_tiny_move_far_from_the_origin_matches_the_force(shipped):

@@ -120,7 +120,8 @@ def test_gaussian_qst_isotopes_and_frozen_atoms(read_text):
 
 
 @pytest.mark.parametrize(
-    "section", ["B 1 2 1.0 F\nD 3 1 2 4 S 10 5.0", "C H O 0\n6-31g\n****", "1 2\n2", "1 2 0\nS 1 1.0"]
+    "section",
+    ["B 1 2 1.0 F\nD 3 1 2 4 S 10 5.0", "C H O 0\n6-31g\n****", "1 2\n2", "1 2 0\nS 1 1.0"],
 )
 def test_gaussian_later_sections_are_not_atoms(read_text, section):
     (atoms,) = read_text(f"{SAMPLES[GJF]}{section}\n\n", GJF)

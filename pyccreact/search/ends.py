@@ -16,6 +16,7 @@ from pyccreact.search.surface import Model, Point
 from pyccreact.structures.alignment import separation, spread_apart
 from pyccreact.structures.bonds import bond_graph, fragments
 from pyccreact.structures.mapping import AtomMapper, element_order, isomorphism
+from pyccreact.structures.nuclides import elements, kinds_of
 
 END_STEPS = 500
 SAME_GEOMETRY = 0.1  # Å, for the worst atom
@@ -39,6 +40,7 @@ class Reaction:
     """Two ends as given. The product's atoms are in the reactant's order, by the best mapping."""
 
     molecule: Molecule
+    kinds: Ints  # (N,), which tell isotopes apart if the product says where they go
     product: Floats  # (N, 3)
     mapping: Ints  # (N,), into the product as given
     rivals: list[Ints]  # orders of `product` with an equal claim, its own first
@@ -77,29 +79,34 @@ def checked_reaction(reactant: Atoms, product: Atoms, model: Model, map_atoms: b
             f"the reactant is {reactant.get_chemical_formula()} but the product is "
             f"{product.get_chemical_formula()}: both ends need the same atoms"
         )
-    in_order = np.array_equal(numbers, product.numbers)
+    kinds, others = numbers, product.numbers
+    if product.has("masses"):
+        kinds, others = kinds_of(reactant), kinds_of(product)
+    if sorted(kinds) != sorted(others):
+        raise StructureError("the two ends have different isotopes: both need the same atoms")
+    in_order = np.array_equal(kinds, others)
     if not (map_atoms or in_order):
-        raise StructureError("the two ends list their elements in different orders")
-    order = element_order(numbers, product.numbers)
+        raise StructureError("the two ends list their atoms in different orders")
+    order = element_order(kinds, others)
     positions = product.positions[order]
     raced: list[Ints] = [np.arange(len(numbers))]
     spare: list[Ints] = []
     if map_atoms:
-        raced, spare = _mappings(numbers, reactant.positions, positions, in_order)
+        raced, spare = _mappings(kinds, reactant.positions, positions, in_order)
     best = raced[0]
     if separation(positions[best], reactant.positions) < SAME_GEOMETRY / 10:
         raise StructureError("the reactant and the product are identical: there is no path to find")
     undo = np.argsort(best)
     rivals: list[Ints] = [undo[mapping] for mapping in raced]
     fallbacks: list[Ints] = [undo[mapping] for mapping in spare]
-    return Reaction(molecule, positions[best], order[best], rivals, fallbacks)
+    return Reaction(molecule, kinds, positions[best], order[best], rivals, fallbacks)
 
 
 def _mappings(
-    numbers: Ints, first: Floats, last: Floats, in_order: bool
+    kinds: Ints, first: Floats, last: Floats, in_order: bool
 ) -> tuple[list[Ints], list[Ints]]:
     """The mappings to race, best first, and those to fall back on."""
-    mapper, given = AtomMapper(numbers, first, last), np.arange(len(numbers))
+    mapper, given = AtomMapper(kinds, first, last), np.arange(len(kinds))
     best, tidy = mapper.best()[:_MAX_MECHANISMS], mapper.tidied(given)
     fewest, changes = mapper.changes(best[0]), mapper.changes(given)
     if in_order and fewest == 0 and changes <= _MAX_DEGENERATE_CHANGES:
@@ -156,10 +163,10 @@ class Likeness:
     exchange are told by which atoms are bonded, and conformers by their geometry.
     """
 
-    def __init__(self, numbers: Ints, first: Floats, last: Floats) -> None:
-        self._numbers = numbers
-        bonds = bond_graph(numbers, first), bond_graph(numbers, last)
-        self.by_order = isomorphism(numbers, *bonds) is not None
+    def __init__(self, kinds: Ints, first: Floats, last: Floats) -> None:
+        self._kinds, self._numbers = kinds, elements(kinds)
+        bonds = bond_graph(self._numbers, first), bond_graph(self._numbers, last)
+        self.by_order = isomorphism(kinds, *bonds) is not None
         same_bonds = np.array_equal(*bonds)
         self._tolerance = min(0.5, separation(first, last) / 2) if same_bonds else np.inf
 
@@ -167,7 +174,7 @@ class Likeness:
         """How to renumber `found` to have the bonds of `wanted`; None if it is another species."""
         bonds = bond_graph(self._numbers, wanted), bond_graph(self._numbers, found)
         if not self.by_order:
-            return isomorphism(self._numbers, *bonds)
+            return isomorphism(self._kinds, *bonds)
         same = np.array_equal(*bonds) and separation(wanted, found) <= self._tolerance
         return np.arange(len(wanted)) if same else None
 

@@ -39,7 +39,7 @@ class Hunt:
         # Only a band that may be barrierless has to be smooth; the others just point to peaks.
         short = _BAND_STEPS if not has_fragments(first, last) else how.max_steps
         self._band_steps = min(short, how.max_steps)
-        self.network = Network(first, last)
+        self.network = Network(reaction.kinds, first, last)
         self.steps: list[Step] = []
         self.failures: list[Saddle] = []
         self.chain: Chain | None = None  # the last band between the two ends
@@ -181,7 +181,7 @@ class Hunt:
         reached = [[end, *(species for species, _ in self.network.routes(end))] for end in (0, 1)]
         points, gaps = self.network.species, []
         for near, far in {(a, b) for a in reached[0] for b in reached[1]} - self._bridged:
-            mapper = AtomMapper(self._numbers, points[near].positions, points[far].positions)
+            mapper = AtomMapper(self._reaction.kinds, points[near].positions, points[far].positions)
             by_order = self.network.likeness.by_order
             order = np.arange(len(self._numbers)) if by_order else mapper.best()[0]
             gaps.append((mapper.changes(order), near, far, points[far].positions[order]))

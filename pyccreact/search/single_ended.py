@@ -21,6 +21,7 @@ from pyccreact.search.surface import Model, Point
 from pyccreact.search.two_ended import saddle_search
 from pyccreact.structures.bonds import Bond, bond_graph
 from pyccreact.structures.mapping import isomorphism
+from pyccreact.structures.nuclides import kinds_of
 
 _ATTEMPTS = 3
 _END_FMAX = 0.05
@@ -91,7 +92,7 @@ def reaction_of(molecule: Molecule, string: String) -> Reaction:
     """The two ends of a string, with the atoms paired as it moved them."""
     order = np.arange(len(molecule.template))
     start = replace(molecule, template=molecule.atoms(string.nodes[0]))
-    return Reaction(start, string.nodes[-1].positions, order, [order], [])
+    return Reaction(start, kinds_of(start.template), string.nodes[-1].positions, order, [order], [])
 
 
 def _string_search(

@@ -93,8 +93,8 @@ def summit(route: list[Step]) -> Step:
 class Network:
     """The steps found so far, as links between species. Species 0 and 1 are the two ends."""
 
-    def __init__(self, first: Point, last: Point) -> None:
-        self.likeness = Likeness(first.numbers, first.positions, last.positions)
+    def __init__(self, kinds: Ints, first: Point, last: Point) -> None:
+        self.likeness = Likeness(kinds, first.positions, last.positions)
         self.species = [first, last]
         self._links: list[tuple[int, int, Step]] = []
 

@@ -182,7 +182,7 @@ def _connects(reaction: Reaction, step: Step) -> bool:
     """Whether a step's ends have the bond graphs of the ends as given, before they relaxed."""
     given = reaction.reactant, reaction.product
     return all(
-        isomorphism(reaction.numbers, bond_graph(reaction.numbers, x), graph(end)) is not None
+        isomorphism(reaction.kinds, bond_graph(reaction.numbers, x), graph(end)) is not None
         for x, end in zip(given, step.ends, strict=True)
     )
 

@@ -1,7 +1,8 @@
 """Which atom of a product is which atom of the reactant.
 
 A mapping is an index array: atom i of the reactant is atom mapping[i] of the product. Both must
-already list the same elements in the same order, which `element_order` arranges.
+already list the same `kinds` in the same order, which `element_order` arranges. Kinds are atomic
+numbers, or `nuclides.kinds_of` where isotopes are to be told apart.
 """
 
 from itertools import combinations, islice, permutations
@@ -11,6 +12,7 @@ import numpy as np
 from pyccreact.arrays import Bools, Floats, Ints
 from pyccreact.structures.bonds import bond_graph, bond_lengths, distances
 from pyccreact.structures.matching import SkeletonMatcher
+from pyccreact.structures.nuclides import elements
 
 _MAX_TWINS = 2
 _MAX_ORDERS = 24  # of one group of interchangeable hydrogens
@@ -23,22 +25,22 @@ def element_order(wanted: Ints, given: Ints) -> Ints:
     return order
 
 
-def isomorphism(numbers: Ints, first: Bools, second: Bools) -> Ints | None:
+def isomorphism(kinds: Ints, first: Bools, second: Bools) -> Ints | None:
     """A mapping that changes no bond, or None if the two graphs are different molecules."""
     if np.array_equal(first, second):
-        return np.arange(len(numbers))
-    for pairing in islice(SkeletonMatcher(numbers, first, second).within(0), 8):
-        mapping = _with_hydrogens(numbers, first, second, pairing)
+        return np.arange(len(kinds))
+    for pairing in islice(SkeletonMatcher(kinds, first, second).within(0), 8):
+        mapping = _with_hydrogens(kinds, first, second, pairing)
         if np.array_equal(first, second[np.ix_(mapping, mapping)]):
             return mapping
     return None
 
 
-def change_label(numbers: Ints, before: Bools, after: Bools) -> tuple[int, ...]:
+def change_label(kinds: Ints, before: Bools, after: Bools) -> tuple[int, ...]:
     """A label that two changes of bonds share if they differ only by interchangeable atoms."""
     edges = before + 2 * after
     neighbours = [[(int(row[j]), j) for j in np.flatnonzero(row).tolist()] for row in edges]
-    colours = numbers.tolist()
+    colours = kinds.tolist()
     for _ in range(4):
         colours = [
             hash((colour, *sorted((edge, colours[j]) for edge, j in around)))
@@ -47,29 +49,30 @@ def change_label(numbers: Ints, before: Bools, after: Bools) -> tuple[int, ...]:
     return tuple(sorted(colours))
 
 
-def _with_hydrogens(numbers: Ints, first: Bools, second: Bools, pairing: Ints) -> Ints:
+def _with_hydrogens(kinds: Ints, first: Bools, second: Bools, pairing: Ints) -> Ints:
     """Extend a pairing of heavy atoms. Hydrogens keep their neighbours where they can."""
-    heavy = np.flatnonzero(numbers != 1)
-    mapping = np.full(len(numbers), -1)
+    heavy = np.flatnonzero(elements(kinds) != 1)
+    mapping = np.full(len(kinds), -1)
     mapping[heavy] = heavy[pairing]
-    free = np.flatnonzero(numbers == 1).tolist()
+    free = np.flatnonzero(elements(kinds) == 1).tolist()
     for atom in free.copy():
         done = mapping >= 0
         for partner in free:
-            same_degree = first[atom].sum() == second[partner].sum()
-            if same_degree and np.array_equal(first[atom, done], second[partner, mapping[done]]):
+            alike = kinds[atom] == kinds[partner] and first[atom].sum() == second[partner].sum()
+            if alike and np.array_equal(first[atom, done], second[partner, mapping[done]]):
                 mapping[atom] = partner
                 free.remove(partner)
                 break
-    mapping[mapping < 0] = free
+    mapping[mapping < 0] = np.array(free, dtype=int)[element_order(kinds[mapping < 0], kinds[free])]
     return mapping
 
 
 class AtomMapper:
     """Ranks mappings between two geometries (N, 3): by bonds changed, then by distortion."""
 
-    def __init__(self, numbers: Ints, reactant: Floats, product: Floats) -> None:
-        self._numbers = numbers
+    def __init__(self, kinds: Ints, reactant: Floats, product: Floats) -> None:
+        numbers = elements(kinds)
+        self._kinds, self._hydrogen = kinds, numbers == 1
         self._positions = reactant, product
         self._bonds = bond_graph(numbers, reactant), bond_graph(numbers, product)
         scale = np.maximum(bond_lengths(numbers), 1.0)
@@ -86,9 +89,9 @@ class AtomMapper:
 
     def best(self) -> list[Ints]:
         """One mapping for each mechanism that changes fewest bonds, least distorted first."""
-        pairings = SkeletonMatcher(self._numbers, *self._bonds).best()
-        rough = [_with_hydrogens(self._numbers, *self._bonds, pairing) for pairing in pairings]
-        rough.sort(key=lambda mapping: self._strain(mapping, self._numbers != 1))
+        pairings = SkeletonMatcher(self._kinds, *self._bonds).best()
+        rough = [_with_hydrogens(self._kinds, *self._bonds, pairing) for pairing in pairings]
+        rough.sort(key=lambda mapping: self._strain(mapping, ~self._hydrogen))
         groups: dict[tuple[int, ...], list[Ints]] = {}
         for mapping in rough:
             groups.setdefault(self.mechanism(mapping), []).append(mapping)
@@ -102,7 +105,7 @@ class AtomMapper:
 
     def mechanism(self, mapping: Ints) -> tuple[int, ...]:
         """A label that mappings share if they differ only by interchangeable atoms."""
-        return change_label(self._numbers, self._bonds[0], self._product_bonds(mapping))
+        return change_label(self._kinds, self._bonds[0], self._product_bonds(mapping))
 
     def tidied(self, mapping: Ints) -> Ints:
         """The mapping with its hydrogens dealt out again, for less distortion."""
@@ -124,24 +127,27 @@ class AtomMapper:
         Either the other one leaves or arrives, or a group that is flat at one end turns the other
         way, as in a conrotatory and a disrotatory ring opening.
         """
-        hydrogen = self._numbers == 1
         bonds = self._bonds[0], self._product_bonds(mapping)
         moving = (bonds[0] != bonds[1]).any(axis=0)
-        leaving = [row for row in np.vstack(bonds) & hydrogen if moving[row].sum() == 1]
+        leaving = [row for row in np.vstack(bonds) & self._hydrogen if moving[row].sum() == 1]
         flat = np.minimum(bonds[0].sum(axis=1), bonds[1].sum(axis=1)) == 3
-        turning = [row for row in bonds[0][moving & flat] & hydrogen if not moving[row].any()]
+        turning = [row for row in bonds[0][moving & flat] & self._hydrogen if not moving[row].any()]
         found = []
         for rows, most in ((leaving, _MAX_TWINS), (turning, 1)):
-            for row in [row for row in rows if row.sum() == 2][:most]:
+            for row in [row for row in rows if self._is_pair(row)][:most]:
                 found.append(mapping.copy())
                 found[-1][row] = mapping[row][::-1]
         return found
 
+    def _is_pair(self, atoms: Bools) -> bool:
+        kinds = self._kinds[atoms]
+        return len(kinds) == 2 and bool(kinds[0] == kinds[1])
+
     def _hydrogen_groups(self, mapping: Ints) -> list[list[int]]:
         """The hydrogens on one atom at either end, and all those that change partner."""
-        hydrogen = self._numbers == 1
         first, second = self._bonds[0], self._product_bonds(mapping)
-        rows = np.vstack([first, second, (first != second).any(axis=0)]) & hydrogen
+        rows = np.vstack([first, second, (first != second).any(axis=0)]) & self._hydrogen
+        rows = np.vstack([rows & (self._kinds == kind) for kind in np.unique(self._kinds)])
         groups = {tuple(np.flatnonzero(row).tolist()) for row in rows[rows.sum(axis=1) > 1]}
         return [list(group) for group in sorted(groups)]
 

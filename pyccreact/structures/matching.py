@@ -6,24 +6,25 @@ from itertools import count, islice
 import numpy as np
 
 from pyccreact.arrays import Bools, Floats, Ints
+from pyccreact.structures.nuclides import elements
 
 MAX_NODES = 20_000  # of the search tree; past it the best pairing found so far is used
 MAX_PAIRINGS = 96  # equally good ones, most of them related by symmetry
 
 
 class SkeletonMatcher:
-    """Pairs the heavy atoms of two bond graphs over the same list of atomic numbers.
+    """Pairs the heavy atoms of two bond graphs over the same list of kinds of atom.
 
     A pairing costs one for each bond between heavy atoms that it changes, and one for each
     hydrogen that an atom gains or loses.
     """
 
-    def __init__(self, numbers: Ints, first: Bools, second: Bools) -> None:
-        heavy = numbers != 1
+    def __init__(self, kinds: Ints, first: Bools, second: Bools) -> None:
+        heavy = elements(kinds) != 1
         self._first, self._second = first[heavy][:, heavy], second[heavy][:, heavy]
-        hydrogens = [graph[heavy][:, ~heavy].sum(axis=1) for graph in (first, second)]
-        same_element = numbers[heavy, None] == numbers[heavy]
-        self._costs = np.where(same_element, np.abs(hydrogens[0][:, None] - hydrogens[1]), np.inf)
+        isotopes = (kinds[:, None] == np.unique(kinds[~heavy])).astype(int)
+        gained = np.abs((first[heavy] @ isotopes)[:, None] - second[heavy] @ isotopes).sum(axis=2)
+        self._costs = np.where(kinds[heavy, None] == kinds[heavy], gained, np.inf)
         self._nodes = 0
 
     def best(self) -> list[Ints]:

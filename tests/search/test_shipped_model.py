@@ -150,6 +150,20 @@ def test_a_search_stops_where_the_ensemble_disagrees_more_than_its_limit(claisen
     assert np.isnan(result.barrier)
 
 
+@pytest.mark.parametrize(("product", "mass"), [("C=CO[2H]", 2), ("[2H]C=CO", 1)])
+def test_the_products_isotopes_say_which_hydrogen_moves(product, mass):
+    result = find_ts(read(f"[2H]CC=O>>{product}"))
+    (bond,) = result.bonds_made
+    assert result.connects and round(result.atoms.get_masses()[list(bond)].min()) == mass
+
+
+def test_ends_with_different_isotopes_are_refused():
+    heavy = hnc()
+    heavy.set_masses([2.014, 12.011, 14.007])
+    with pytest.raises(InputError, match="different isotopes"):
+        find_ts(hcn(), heavy)
+
+
 def test_a_declared_charge_is_refused_at_either_end():
     charged = hnc()
     charged.info["charge"] = 1

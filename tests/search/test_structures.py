@@ -11,6 +11,7 @@ from pyccreact.structures.alignment import APPROACH_GAP, aligned, placed_ends, s
 from pyccreact.structures.bonds import bond_graph, bond_lengths, condensed_formula, distances
 from pyccreact.structures.mapping import AtomMapper, element_order, isomorphism
 from pyccreact.structures.matching import SkeletonMatcher
+from pyccreact.structures.nuclides import kinds_of
 from tests.search.molecules import from_smiles, moved, on_axis, water
 
 seeded = settings(derandomize=True, deadline=None, max_examples=25)
@@ -87,6 +88,18 @@ def test_the_matcher_agrees_with_trying_every_pairing(seed):
     costs = {p: (first != second[np.ix_(p, p)]).sum() for p in permutations(range(6))}
     found = SkeletonMatcher(np.full(6, 6), first, second).best()
     assert {costs[tuple(pairing)] for pairing in found} == {min(costs.values())}
+
+
+@seeded
+@given(seeds)
+def test_labelled_atoms_are_paired_with_their_own_kind(seed):
+    rng, atoms = np.random.default_rng(seed), REACTIONS[1][1].copy()
+    atoms.set_masses(atoms.get_masses() + (rng.random(14) < 0.4))
+    other = moved(atoms)[rng.permutation(14)]
+    other = other[element_order(kinds := kinds_of(atoms), kinds_of(other))]
+    best = AtomMapper(kinds, atoms.positions, other.positions).best()[0]
+    for mapping in (best, isomorphism(kinds, graph(atoms), graph(other))):
+        assert (kinds[mapping] == kinds).all() and (graph(other[mapping]) == graph(atoms)).all()
 
 
 def test_isomers_are_told_apart_whatever_their_order():

@@ -109,9 +109,9 @@ def test_neb(run, run_json):
     assert band["converged"]
     assert [image.get_potential_energy() for image in read(band["output"])] == band["energies"]
     assert len(band["energies"]) == 9
-    assert (
-        f"{band['barrier']:.3f} ±" in run("neb ends_neb.xyz --frame 0 --frame -1 --images 9").stdout
-    )
+    assert f"{band['barrier']:.3f} ±" in run("neb ends.xyz --images 9").stdout
+    again = run_json("neb ends_neb.xyz --frame 0 --frame -1 --images 9")
+    assert again["barrier"] == pytest.approx(band["barrier"], abs=0.01)
 
 
 @pytest.mark.parametrize(

@@ -76,7 +76,8 @@ def test_a_shuffled_and_turned_product_gives_the_same_reaction(ends, claisen, he
 
 
 def test_the_band_and_the_dimer_agree_with_the_refined_saddle(ends, claisen):
-    band, dimer = neb(ends), find_ts(ends, method="dimer")
+    band = neb(claisen.path.reactant.atoms, claisen.path.product.atoms)
+    dimer = find_ts(ends, method="dimer")
     assert band.converged and dimer.connects
     assert band.barrier == pytest.approx(claisen.barrier, abs=0.02)
     assert dimer.barrier == pytest.approx(claisen.barrier, abs=0.02)

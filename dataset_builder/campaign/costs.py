@@ -22,7 +22,7 @@ def label_seconds(numbers: Ints, level: str, *, unrestricted: bool) -> float:
     if level != "uccsdt":
         return (0.4 + 0.5 * size**2) * (1.6 if unrestricted else 1)
     octets = float(np.where(numbers == 1, 1, numbers - 2).sum()) / 8
-    restricted = 0.03 + 0.75 * size**2 * octets**0.3 + 0.14 * size**4 * octets**2
+    restricted: float = 0.03 + 0.75 * size**2 * octets**0.3 + 0.14 * size**4 * octets**2
     return restricted * (1.8 if unrestricted else 1)
 
 

@@ -59,23 +59,29 @@ def _plain(value: Any) -> Any:
 
 def entry_from(record: dict[str, Any]) -> Entry:
     """The inverse of `to_json`, after `json.loads`."""
-    label = record["label"] and label_from(record["label"])
-    return Entry(**record | {"structure": structure_from(record["structure"]), "label": label})
+    parts: dict[str, Any] = {
+        "structure": structure_from(record["structure"]),
+        "label": record["label"] and label_from(record["label"]),
+    }
+    return Entry(**record | parts)
 
 
 def structure_from(record: dict[str, Any]) -> Structure:
-    arrays = {
+    parts: dict[str, Any] = {
         "numbers": np.array(record["numbers"], np.int64),
         "positions": np.array(record["positions"], float),
+        "reactants": tuple(record["reactants"]),
+        "products": tuple(record["products"]),
     }
-    ends = {side: tuple(record[side]) for side in ("reactants", "products")}
-    return Structure(**record | arrays | ends)
+    return Structure(**record | parts)
 
 
 def label_from(record: dict[str, Any]) -> Label:
-    restricted = record["restricted"] and Composite(**_composite(record["restricted"]))
-    extras = {"restricted": restricted, "retries": tuple(record["retries"])}
-    return Label(**_composite(record) | extras)
+    parts: dict[str, Any] = {
+        "restricted": record["restricted"] and Composite(**_composite(record["restricted"])),
+        "retries": tuple(record["retries"]),
+    }
+    return Label(**_composite(record) | parts)
 
 
 def _composite(record: dict[str, Any]) -> dict[str, Any]:

@@ -54,10 +54,10 @@ class Quota(Table):
 
     sampler: Sampler
     count: Count
-    min_heavy: int = Field(0, ge=0)
-    max_heavy: int = Field(9, ge=0)
-    max_atoms: int = Field(16, ge=1, le=100)
-    steps: int = Field(20, ge=1, le=1000)
+    min_heavy: int = Field(default=0, ge=0)
+    max_heavy: int = Field(default=9, ge=0)
+    max_atoms: int = Field(default=16, ge=1, le=100)
+    steps: int = Field(default=20, ge=1, le=1000)
     grow: bool = False
 
     @model_validator(mode="after")
@@ -75,15 +75,15 @@ class Quota(Table):
 
 class Selection(Table):
     spread: Literal["energy", "forces"] = "energy"
-    threshold: float = Field(0.0, ge=0)
-    cost_exponent: float = Field(1.0, ge=0, le=4)
-    candidates: int = Field(5, ge=1, le=1000)
+    threshold: float = Field(default=0.0, ge=0)
+    cost_exponent: float = Field(default=1.0, ge=0, le=4)
+    candidates: int = Field(default=5, ge=1, le=1000)
 
 
 class Stage(Table):
     name: Name
     level: Level
-    rounds: int = Field(1, ge=1, le=10_000)
+    rounds: int = Field(default=1, ge=1, le=10_000)
     sample: tuple[Quota, ...] = ()
     selection: Selection = Selection()
     core_hours: Positive | None = None
@@ -106,7 +106,7 @@ class Stage(Table):
 class Ensemble(Table):
     start: ModelSource | None = None
     network: NetworkConfig | None = None
-    members: int = Field(4, ge=2, le=64)
+    members: int = Field(default=4, ge=2, le=64)
     pretraining: Settings = Settings()
     fine_tuning: Settings = Settings(steps=500, rate=3e-4)
 
@@ -133,7 +133,7 @@ class Cluster(Table):
     address: str = "127.0.0.1"
     account: str | None = None
     wall_minutes: Count = 240
-    drain_minutes: float = Field(30.0, ge=0)
+    drain_minutes: float = Field(default=30.0, ge=0)
     worker_init: str = ""
     heartbeat_seconds: Count = 30
 
@@ -149,14 +149,14 @@ class Execution(Table):
     memory_gb: Positive | None = None
     patience: Positive = 30.0
     overlap: Share = 0.15
-    training_device: str = Field("cpu", pattern=r"^(cpu|cuda(:\d+)?)$")
+    training_device: str = Field(default="cpu", pattern=r"^(cpu|cuda(:\d+)?)$")
     parsl: Cluster | None = None
 
 
 class Recipe(Table):
     format_version: Literal[1] = 1
     name: Name
-    random_seed: int = Field(0, ge=0)
+    random_seed: int = Field(default=0, ge=0)
     seeds: Seeds = Seeds()
     explorer: Ensemble = Ensemble()
     stage: tuple[Stage, ...] = Field(min_length=1)

@@ -41,7 +41,7 @@ class Bench:
         return EnsembleSurface(self.model)
 
     def pick(self, items: Sequence[T]) -> T:
-        return items[self.rng.integers(len(items))]
+        return items[int(self.rng.integers(len(items)))]
 
     def point(self, molecule: Molecule) -> Point:
         return run(point_at(*molecule), self.surface)

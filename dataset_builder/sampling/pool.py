@@ -95,7 +95,7 @@ def reactants_in(table: Path) -> set[str]:
     rows = read_differences(table)
     terms = np.split(np.arange(len(rows.frames)), np.cumsum(rows.lengths)[:-1])
     counts = np.maximum(-rows.coefficients, 0).round().astype(int)
-    return {species(*map(rows.frames.molecule, row.repeat(counts[row]))) for row in terms}
+    return {species(*map(rows.frames.molecule, row.repeat(counts[row]).tolist())) for row in terms}
 
 
 def smiles_seed(smiles: str) -> Seed:
@@ -153,4 +153,4 @@ def _embedded(side: str, smiles: str) -> Molecule:
         validate(Atoms(*parts[-1]), name=repr(smiles))
     numbers, positions = (np.concatenate(arrays) for arrays in zip(*parts, strict=True))
     pieces = np.split(np.arange(len(numbers)), np.cumsum([len(z) for z, _ in parts])[:-1])
-    return numbers, spread_apart(positions, pieces, gap=3.0)
+    return numbers, spread_apart(positions, [*pieces], gap=3.0)

@@ -1,5 +1,6 @@
 import json
 import re
+from pathlib import Path
 
 import pytest
 from ase import Atoms
@@ -126,3 +127,9 @@ def test_the_release_recipe_goes_past_the_paper_with_every_sampler():
     assert len({quota.sampler for stage in stages for quota in stage.sample}) == 8
     assert sum(q.count * stage.rounds for stage in stages for q in stage.sample) > 3_119
     assert [len(each.numbers) for each in plan.given["largest"]] == [16]
+
+
+def test_the_manual_s_recipe_is_valid(recipe):
+    page = (Path(__file__).parents[2] / "docs" / "campaigns.md").read_text(encoding="utf-8")
+    plan = read_plan(recipe("\n".join(re.findall(r"```toml\n(.*?)```", page, re.S))))
+    assert (len(plan.pool.reactions), len(plan.recipe.execution.parsl.classes)) == (2, 2)

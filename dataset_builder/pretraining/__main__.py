@@ -10,6 +10,9 @@ from dataset_builder.pretraining.corpus import Corpus
 from dataset_builder.pretraining.recipe import RECIPES, Recipe
 from dataset_builder.pretraining.students import fine_tune, pretrain, train_scout
 from pyccreact.cli.evaluate import print_report
+from pyccreact.potential import load
+from pyccreact.potential.weights import write_weights
+from pyccreact.training.calibration import calibrate
 from pyccreact.training.data import read_dataset
 from pyccreact.training.evaluation import evaluate
 from pyccreact.training.frames import Frames
@@ -43,12 +46,17 @@ def main(reactions: Path, wheel: Path, out: Path, path: Path, device: str) -> No
         "ccreact-pretrained": pretrain(frames, validation, plan, out, device=device),
         "ccreact": fine_tune(frames, validation, labels, barriers, plan, out, device=device),
     }
+    held_out = read_dataset("ccreact-data", split="validation")
+    held_barriers = corpus.barriers(validation=True)
     error = np.sqrt(np.nanmean(corpus.teacher_errors() ** 2))
     click.echo(f"The teacher's RMSE on the validation barriers is {error:.4f} eV")
     for name, model in models.items():
+        weights = calibrate(model.weights, validation, held_out=held_out, differences=held_barriers)
+        write_weights(weights, out / name)
+        model = load(out / name)
         click.echo(f"\n{out / name}, on the teacher's validation labels and validation barriers")
         print_report(evaluate(validation, model=model))
-        print_report(evaluate(corpus.barriers(validation=True), model=model))
+        print_report(evaluate(held_barriers, model=model))
 
 
 if __name__ == "__main__":

@@ -19,6 +19,7 @@ def command(choice: options.ModelChoice, as_json: bool) -> None:
         "model": choice.source,
         "n_members": model.n_members,
         "weights_per_member": sum(tensor[0].size for tensor in model.weights.tensors.values()),
+        "spread_scales": model.weights.spread_scales,
         "spread_limit": model.weights.spread_limit,
         "device": model.device,
         "dtype": model.dtype,

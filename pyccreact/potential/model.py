@@ -139,18 +139,21 @@ class Potential:
         self, numbers: Ints, positions: Floats, offsets: Ints, shape: Sequence[int] = (-1, 3)
     ) -> tuple[Evaluation, Doubts]:
         members, forces, forces_std, clearances = self._engine.evaluate(numbers, positions, offsets)
+        energy_scale, force_scale = self.weights.spread_scales
+        forces_std *= force_scale
         doubts = Doubts.gather(clearances, forces_std, self.weights.spread_limit)
         # Measured from the first member, so that members that agree give exactly their value.
         shifts = members - members[:, :1]
         mean_shift = shifts.sum(axis=1) / self.n_members
-        variance = ((shifts - mean_shift[:, None]) ** 2).sum(axis=1) / self.n_members
+        deviations = shifts - mean_shift[:, None]
+        variance = (deviations**2).sum(axis=1) / self.n_members
         evaluation = Evaluation(
             energies=members[:, 0] + mean_shift,
             forces=forces.reshape(shape),
-            energy_std=np.sqrt(variance),
+            energy_std=energy_scale * np.sqrt(variance),
             forces_std=forces_std.reshape(shape),
             extrapolating=doubts.flags(offsets),
-            member_energies=members,
+            member_energies=members + (energy_scale - 1) * deviations,
         )
         return evaluation, doubts
 

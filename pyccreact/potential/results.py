@@ -27,4 +27,4 @@ class Evaluation:
     energy_std: Floats
     forces_std: Floats
     extrapolating: Bools  # (B,)
-    member_energies: Floats  # (B, n_members), eV
+    member_energies: Floats  # (B, n_members), eV, widened about their mean like `energy_std`

@@ -23,6 +23,7 @@ class Weights:
     config: NetworkConfig
     tensors: dict[str, Floats]
     atomic_energies: tuple[float, ...]  # eV, of lone H, C, N and O
+    spread_scales: tuple[float, ...] = (1.0, 1.0)  # widen the spreads of energies and of forces
     spread_limit: float | None = None  # eV/Å; a larger force spread on any atom is extrapolation
     provenance: dict[str, Any] = field(default_factory=dict)
 
@@ -39,6 +40,8 @@ class Weights:
         energies = self.atomic_energies
         if len(energies) != len(ELEMENTS) or not np.isfinite(energies).all():
             raise WeightsError("atomic_energies must be four finite numbers, for H, C, N and O")
+        if len(self.spread_scales) != 2 or not all(0 < s < np.inf for s in self.spread_scales):
+            raise WeightsError("spread_scales must be two positive numbers")
         if self.spread_limit is not None and not self.spread_limit > 0:
             raise WeightsError("spread_limit must be positive")
 
@@ -48,7 +51,7 @@ class Weights:
 
 
 def _digest(description: dict[str, Any], blob: bytes) -> str:
-    """SHA-256 over everything that sets a predicted number."""
+    """SHA-256 over everything that sets an energy or a force."""
     numbers = [description["network"], description["atomic_energies"]]
     return hashlib.sha256(json.dumps(numbers, sort_keys=True).encode() + blob).hexdigest()
 
@@ -64,6 +67,7 @@ def write_weights(weights: Weights, folder: str | Path) -> None:
         "format_version": FORMAT_VERSION,
         "network": asdict(weights.config),
         "atomic_energies": [float(energy) for energy in weights.atomic_energies],
+        "spread_scales": list(weights.spread_scales),
         "spread_limit": weights.spread_limit,
         "provenance": weights.provenance,
     }
@@ -96,6 +100,7 @@ def read_weights(folder: str | Path) -> Weights:
             config=NetworkConfig(**description["network"]),
             tensors=dict(safetensors.numpy.load(blob)),
             atomic_energies=tuple(description["atomic_energies"]),
+            spread_scales=tuple(description.get("spread_scales", Weights.spread_scales)),
             spread_limit=description["spread_limit"],
             provenance=description["provenance"],
         )

@@ -13,8 +13,6 @@ from pyccreact.training.data import Data, labelled_frames
 from pyccreact.training.differences import Differences, read_differences
 from pyccreact.training.frames import Frames
 
-SPREAD_QUANTILE, SPREAD_MARGIN = 0.99, 1.5
-
 
 @dataclass(frozen=True)
 class Errors:
@@ -46,8 +44,14 @@ class Report:
     differences: Errors | None = None
 
 
-def _run(model: Potential, frames: Frames) -> Evaluation:
+def run(model: Potential, frames: Frames) -> Evaluation:
     return model.evaluate_packed(frames.numbers, frames.positions, frames.offsets)
+
+
+def difference_errors(result: Evaluation, differences: Differences) -> tuple[Floats, Floats]:
+    """The errors and the spreads, from the result for `differences.frames`."""
+    members = differences.combine(result.member_energies)
+    return members.mean(axis=1) - differences.references, members.std(axis=1)
 
 
 def evaluate(data: Data | Differences, *, model: Potential | None = None) -> Report:
@@ -56,12 +60,10 @@ def evaluate(data: Data | Differences, *, model: Potential | None = None) -> Rep
     if isinstance(data, str | os.PathLike) and Path(data).suffix.lower() == ".csv":
         data = read_differences(Path(data))
     frames = data.frames if isinstance(data, Differences) else labelled_frames(data, purpose="test")
-    result = _run(model, frames)
+    result = run(model, frames)
     report = Report(structures=len(frames), extrapolating=int(result.extrapolating.sum()))
     if isinstance(data, Differences):
-        members = data.combine(result.member_energies)
-        errors = members.mean(axis=1) - data.references
-        return replace(report, differences=Errors.of(errors, members.std(axis=1)))
+        return replace(report, differences=Errors.of(*difference_errors(result, data)))
     errors = result.energies - frames.energies
     return replace(
         report,
@@ -69,11 +71,3 @@ def evaluate(data: Data | Differences, *, model: Potential | None = None) -> Rep
         energy_per_atom=Errors.of(errors / frames.sizes, result.energy_std / frames.sizes),
         forces=Errors.of(result.forces - frames.forces, result.forces_std),
     )
-
-
-def calibrate_spread(model: Potential, frames: Frames) -> float | None:
-    """A force spread (eV/Å) that structures like these hardly ever reach; None for one member."""
-    frames = frames.select(np.arange(0, len(frames), len(frames) // 3000 + 1))
-    spreads = np.linalg.norm(_run(model, frames).forces_std, axis=1)
-    largest = np.maximum.reduceat(spreads, frames.offsets[:-1])
-    return float(SPREAD_MARGIN * np.quantile(largest, SPREAD_QUANTILE)) or None

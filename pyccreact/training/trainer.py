@@ -12,9 +12,9 @@ from pyccreact.errors import InputError
 from pyccreact.potential import Potential, load
 from pyccreact.potential.config import NetworkConfig
 from pyccreact.potential.weights import Weights, write_weights
+from pyccreact.training.calibration import calibrate
 from pyccreact.training.data import Data, labelled_frames
 from pyccreact.training.differences import Differences, read_differences
-from pyccreact.training.evaluation import calibrate_spread
 from pyccreact.training.frames import Frames
 from pyccreact.training.gradients import NativeModel, TorchModel, check_device
 from pyccreact.training.initial import fit_atomic_energies, random_weights
@@ -47,7 +47,7 @@ def train(
         config: The architecture, when starting at random.
         n_members: By default as many as `start` has, or 4. If more, its members branch in turn.
         differences: Barriers or reaction energies to fit as well; see `read_differences`.
-        validation: Structures on which the extrapolation flag is calibrated; by default `data`.
+        validation: Held-out structures, on which the spreads and the flag are calibrated.
         atomic_energies: Of lone H, C, N and O at this level; see `fit_atomic_energies` if not.
     """
     check_device(device)
@@ -94,8 +94,8 @@ def train(
         torch.set_num_threads(torch_threads)
     tensors = {name: np.stack([m[name] for m in members]) for name in weights.tensors}
     weights = replace(weights, tensors=tensors, provenance=provenance)
-    limit = calibrate_spread(Potential(weights, threads=threads), checks)
-    write_weights(replace(weights, spread_limit=limit), out)
+    held_out = None if validation is None else checks
+    write_weights(calibrate(weights, checks, held_out=held_out, threads=threads), out)
     return load(out, threads=threads)
 
 

@@ -53,7 +53,7 @@ def _rows(table: Path) -> dict[str, dict[str, str]]:
     for line, row in enumerate(listed, start=2):
         if not any(row.values()):
             continue
-        if missing := [name for name in _COLUMNS if not row.get(name)]:
+        if missing := [name for name in _COLUMNS if not row.get(name.lower())]:
             raise FileFormatError(
                 f"{table}, row {line}: no {', '.join(missing)}; give ccsdtf12_dz.csv as downloaded"
             )
@@ -110,7 +110,7 @@ def _reaction(
         parts = [point(f"p{key}_{index}") for index in range(len(pieces))]
         product = _assembled([atoms for atoms, _ in parts], pieces, saddle)
         end = sum(energy for _, energy in parts)
-    barrier, enthalpy = (float(row[name]) * kcal / mol for name in ("dE0", "dHrxn298"))
+    barrier, enthalpy = (float(row[name]) * kcal / mol for name in ("de0", "dhrxn298"))
     if not abs(top - start - barrier) < LARGEST_ZERO_POINT_CHANGE:
         raise ValueError("the outputs' barrier is not the table's")
     return Imported(

@@ -1,5 +1,8 @@
 """The calculator under other people's algorithms, which must agree with our own searches."""
 
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 from ase import units
@@ -78,11 +81,17 @@ def test_dynamics_conserves_energy_and_momentum(calculator):
     np.testing.assert_allclose(after, before, atol=1e-3)
 
 
-def test_sella(calculator):
-    from sella import Sella
+SELLA = """
+import sys, pyccreact, sella
+[atoms] = pyccreact.read(sys.argv[1])
+atoms.calc = pyccreact.load().calculator()
+assert sella.Sella(atoms, order=1, logfile=None).run(fmax=0.005, steps=100)
+print(atoms.get_potential_energy())
+"""
 
-    atoms = hcn_guess()
-    atoms.calc = calculator()
-    assert Sella(atoms, order=1, logfile=None).run(fmax=0.005, steps=100)
-    expected = pyccreact.find_ts(hcn(), hnc()).energy
-    assert atoms.get_potential_energy() == pytest.approx(expected, abs=1e-3)
+
+def test_sella(tmp_path):
+    """In a process of its own, since its JAX forbids the forks of later tests."""
+    hcn_guess().write(tmp_path / "guess.xyz")
+    energy = subprocess.check_output([sys.executable, "-c", SELLA, tmp_path / "guess.xyz"])
+    assert float(energy) == pytest.approx(pyccreact.find_ts(hcn(), hnc()).energy, abs=1e-3)

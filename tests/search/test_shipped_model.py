@@ -79,7 +79,7 @@ def test_the_band_and_the_dimer_agree_with_the_refined_saddle(ends, claisen):
     band = neb(claisen.path.reactant.atoms, claisen.path.product.atoms)
     dimer = find_ts(ends, method="dimer")
     assert band.converged and dimer.connects
-    assert band.barrier == pytest.approx(claisen.barrier, abs=0.02)
+    assert band.energies.max() == pytest.approx(claisen.energy, abs=0.02)
     assert dimer.barrier == pytest.approx(claisen.barrier, abs=0.02)
 
 

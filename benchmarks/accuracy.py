@@ -40,7 +40,8 @@ def bond_breaking(path: Path, model: pyccreact.Potential) -> Errors:
         members -= members.mean(axis=0)
         errors.append(members.mean(axis=1))
         spreads.append(members.std(axis=1))
-    return Errors.of(np.concatenate(errors), np.concatenate(spreads))
+    scale = model.weights.spread_scales[0]
+    return Errors.of(np.concatenate(errors), scale * np.concatenate(spreads))
 
 
 def measure(data: Path, model: pyccreact.Potential) -> Iterator[tuple[str, str, Errors]]:
@@ -72,12 +73,14 @@ def main() -> None:
     manifest = json.loads((Path(pyccreact.dataset_path()) / "manifest.json").read_text())
     for name in options.models:
         print(f"\n{name}, with version {manifest['version']} of the dataset\n")
-        print("| Test | Count | Error | Largest | Within two spreads |\n" + "| --- " * 5 + "|")
+        print(
+            "| Test | Count | Error | Largest | Within two uncertainties |\n" + "| --- " * 5 + "|"
+        )
         for title, statistic, errors in measure(options.data, pyccreact.load(name)):
             print(
                 f"| {title} | {errors.count:,} | {statistic.upper()} "
                 f"{getattr(errors, statistic):.3g} | {errors.largest:.2g} "
-                f"| {errors.within_two_spreads:.0%} |"
+                f"| {errors.coverage:.0%} |"
             )
 
 

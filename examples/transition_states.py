@@ -31,9 +31,9 @@ def report(title: str, files: tuple[str, str], model: pyccreact.Potential) -> bo
         print(f"  FAILED: {ts.message}")
         return False
     lines = {
-        "barrier": f"{ts.barrier:5.2f} +/- {ts.barrier_std:.2f} eV",
-        "reverse barrier": f"{ts.reverse_barrier:5.2f} +/- {ts.reverse_barrier_std:.2f} eV",
-        "reaction energy": f"{ts.reaction_energy:5.2f} +/- {ts.reaction_energy_std:.2f} eV",
+        "barrier": f"{ts.barrier:5.2f} +/- {ts.barrier_uncertainty:.2f} eV",
+        "reverse barrier": f"{ts.reverse_barrier:5.2f} +/- {ts.reverse_barrier_uncertainty:.2f} eV",
+        "reaction energy": f"{ts.reaction_energy:5.2f} +/- {ts.reaction_energy_uncertainty:.2f} eV",
         "bonds made": bond_labels(ts.atoms.numbers, ts.bonds_made),
         "bonds broken": bond_labels(ts.atoms.numbers, ts.bonds_broken),
         "saddle": f"one imaginary mode, {ts.imaginary_frequency:.0f}i cm^-1",
@@ -47,7 +47,7 @@ def report(title: str, files: tuple[str, str], model: pyccreact.Potential) -> bo
 
 def main() -> int:
     model = pyccreact.load()
-    print(f"Ensemble of {model.n_members} networks; +/- is their spread, not an error bar.")
+    print(f"Ensemble of {model.n_members} networks; +/- is one calibrated standard deviation.")
     verified = [report(title, files, model) for title, files in REACTIONS.items()]
     return 0 if all(verified) else 1
 

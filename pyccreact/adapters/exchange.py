@@ -47,7 +47,9 @@ def adapter(name: str) -> Callable[[options.Callback], click.Command]:
 def answer(atoms: Atoms, choice: options.ModelChoice, *, hessian: bool, strict: bool) -> Answer:
     model = choice.load()
     prediction = model.predict(atoms)
-    remark = f"pyccreact: {choice.source}, ensemble spread {prediction.energy_std / HARTREE:.1e} Eh"
+    remark = (
+        f"pyccreact: {choice.source}, uncertainty {prediction.energy_uncertainty / HARTREE:.1e} Eh"
+    )
     if prediction.warning:
         if strict:
             raise StructureError(prediction.warning)

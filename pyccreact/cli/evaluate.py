@@ -39,13 +39,13 @@ def print_report(report: Report) -> None:
     click.echo()
     present: dict[str, Errors] = {t: e for n, t in _TITLES.items() if (e := getattr(report, n))}
     printing.print_table(
-        ["Error in", "Count", "RMSE", "MAE", "Mean", "Largest", "Within 2 spreads"],
+        ["Error in", "Count", "RMSE", "MAE", "Mean", "Largest", "Within 2 uncertainties"],
         (
             [
                 title,
                 e.count,
                 *(f"{value:.4f}" for value in (e.rmse, e.mae, e.mean, e.largest)),
-                f"{e.within_two_spreads:.0%}",
+                f"{e.coverage:.0%}",
             ]
             for title, e in present.items()
         ),

@@ -53,7 +53,7 @@ def command(
 def _print(path: ReactionPath, written: str | None) -> None:
     def above_first(index: int) -> str | None:
         energy = path.energies[index] - path.energies[0]
-        return printing.relative_energy(energy, path.energies_std[index])
+        return printing.relative_energy(energy, path.energies_uncertainty[index])
 
     printing.print_fields(
         {

@@ -57,7 +57,7 @@ def _print(band: Band, written: str | None) -> None:
     printing.print_fields(
         {
             **searches.status_fields(band),
-            "Highest image": printing.relative_energy(band.barrier, band.barrier_std),
+            "Highest image": printing.relative_energy(band.barrier, band.barrier_uncertainty),
             **searches.bond_fields(band.images[0], band),
             "Written to": written,
         }

@@ -51,7 +51,7 @@ def _print(frame: Frame, result: Minimum) -> None:
         {
             "Structure": frame.title,
             **searches.status_fields(result),
-            "Energy": printing.total_energy(result.energy, result.energy_std),
+            "Energy": printing.total_energy(result.energy, result.energy_uncertainty),
             "Largest force": f"{result.max_force:.5f} eV/Å",
             "Steps": result.n_steps,
         }

@@ -32,7 +32,7 @@ def command(
     choice: options.ModelChoice,
     as_json: bool,
 ) -> None:
-    """Energy and forces of every frame in FILES, with their spread over the ensemble."""
+    """Energy and forces of every frame in FILES, with their uncertainties."""
     frames = read_frames(files, indices)
     destination = reserve(output, inputs=files, ending="", force=force) if output else None
     pairs = list(zip(frames, choice.load().predict([f.atoms for f in frames]), strict=True))
@@ -43,7 +43,7 @@ def command(
     elif len(pairs) == 1:
         _print_one(*pairs[0], written)
     else:
-        header = ["Structure", "Formula", "Multiplicity", "Energy/eV", "Spread/eV"]
+        header = ["Structure", "Formula", "Multiplicity", "Energy/eV", "Uncertainty/eV"]
         printing.print_table([*header, "Max force/(eV/Å)", ""], (_row(*pair) for pair in pairs))
     flagged = [(frame, result) for frame, result in pairs if result.extrapolating]
     for frame, result in flagged[:MAX_WARNINGS]:
@@ -53,9 +53,13 @@ def command(
 
 
 def _to_write(frame: Frame, result: "Prediction") -> Atoms:
-    names = ("energy", "energy_std", "multiplicity", "extrapolating")
+    names = ("energy", "energy_std", "energy_uncertainty", "multiplicity", "extrapolating")
     atoms = labelled(frame.atoms, **{name: getattr(result, name) for name in names})
-    atoms.arrays.update(forces=result.forces, forces_std=result.forces_std)
+    atoms.arrays.update(
+        forces=result.forces,
+        forces_std=result.forces_std,
+        forces_uncertainty=result.forces_uncertainty,
+    )
     return atoms
 
 
@@ -65,7 +69,7 @@ def _row(frame: Frame, result: "Prediction") -> list[object]:
         frame.atoms.get_chemical_formula(),
         result.multiplicity,
         f"{result.energy:.5f}",
-        f"{result.energy_std:.5f}",
+        f"{result.energy_uncertainty:.5f}",
         f"{np.linalg.norm(result.forces, axis=1).max():.4f}",
         "EXTRAPOLATING" if result.extrapolating else "",
     ]
@@ -76,15 +80,15 @@ def _print_one(frame: Frame, result: "Prediction", written: str | None) -> None:
         {
             "Structure": frame.title,
             "Multiplicity": result.multiplicity,
-            "Energy": printing.total_energy(result.energy, result.energy_std),
+            "Energy": printing.total_energy(result.energy, result.energy_uncertainty),
             "Extrapolating": printing.extrapolation_flag(result.extrapolating),
             "Written to": written,
         }
     )
     click.echo()
-    table = np.column_stack([result.forces, np.linalg.norm(result.forces_std, axis=1)])
+    table = np.column_stack([result.forces, np.linalg.norm(result.forces_uncertainty, axis=1)])
     printing.print_table(
-        ["Force/(eV/Å)", "x", "y", "z", "Spread"],
+        ["Force/(eV/Å)", "x", "y", "z", "Uncertainty"],
         (
             [f"{symbol}{index}", *(f"{value:z.5f}" for value in row)]
             for index, (symbol, row) in enumerate(zip(frame.atoms.symbols, table, strict=True))

@@ -78,20 +78,20 @@ def exit_if_failed(failures: Sequence[str]) -> None:
         click.get_current_context().exit(1)
 
 
-def total_energy(value: float, spread: float) -> str | None:
-    return f"{value:.5f} ± {spread:.5f} eV" if math.isfinite(value) else None
+def total_energy(value: float, uncertainty: float) -> str | None:
+    return f"{value:.5f} ± {uncertainty:.5f} eV" if math.isfinite(value) else None
 
 
-def energy_cell(value: float, spread: float, unit: str | None = None) -> str:
-    """An energy difference in eV with its spread, converted to `unit` but without its name."""
-    return energy_text(value, spread, unit or "eV") if math.isfinite(value) else "-"
+def energy_cell(value: float, uncertainty: float, unit: str | None = None) -> str:
+    """An energy difference in eV with its uncertainty, converted to `unit` but without its name."""
+    return energy_text(value, uncertainty, unit or "eV") if math.isfinite(value) else "-"
 
 
-def relative_energy(value: float, spread: float, unit: str | None = None) -> str | None:
-    """An energy difference with its spread, in one unit or else in all three."""
+def relative_energy(value: float, uncertainty: float, unit: str | None = None) -> str | None:
+    """An energy difference with its uncertainty, in one unit or else in all three."""
     if not math.isfinite(value):
         return None
-    texts = {name: f"{energy_cell(value, spread, name)} {name}" for name in ENERGY_UNITS}
+    texts = {name: f"{energy_cell(value, uncertainty, name)} {name}" for name in ENERGY_UNITS}
     return texts[unit] if unit else "{} ({}, {})".format(*texts.values())
 
 

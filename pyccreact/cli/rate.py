@@ -98,7 +98,7 @@ def _print(series: Sequence[Rate], unit: str | None) -> None:
     printing.print_fields(
         {
             "Reaction": first.reaction,
-            "Barrier": printing.relative_energy(first.barrier, first.barrier_std, unit),
+            "Barrier": printing.relative_energy(first.barrier, first.barrier_uncertainty, unit),
             "With zero-point energy": f"{energy_text(first.barrier_with_zpe, None, name)} {name}",
             "Degeneracy": f"{first.degeneracy:g}",
         }

@@ -75,7 +75,7 @@ def command(
 
 
 def _print(result: Scan, unit: str | None, written: str | None) -> None:
-    limit = result.dissociation_energy, result.dissociation_energy_std
+    limit = result.dissociation_energy, result.dissociation_energy_uncertainty
     printing.print_fields(
         {
             **searches.status_fields(result),
@@ -85,11 +85,15 @@ def _print(result: Scan, unit: str | None, written: str | None) -> None:
     )
     click.echo()
     heights = result.energies - result.energies[0]
-    rows = zip(result.values, heights, result.energies_std, result.trusted, strict=True)
+    rows = zip(result.values, heights, result.energies_uncertainty, result.trusted, strict=True)
     printing.print_table(
         [f"Value/{result.unit}", f"Above the first/({unit or 'eV'})", "Trusted"],
         (
-            [f"{value:z.3f}", printing.energy_cell(height, spread, unit), printing.yes_no(trusted)]
-            for value, height, spread, trusted in rows
+            [
+                f"{value:z.3f}",
+                printing.energy_cell(height, uncertainty, unit),
+                printing.yes_no(trusted),
+            ]
+            for value, height, uncertainty, trusted in rows
         ),
     )

@@ -35,16 +35,22 @@ def _bond_list(atoms: Atoms, bonds: Sequence[Bond]) -> str | None:
 
 def print_profile(path: Path) -> None:
     click.echo()
-    rows = zip(path.distances, path.energies - path.energies[0], path.energies_std, strict=True)
+    rows = zip(
+        path.distances, path.energies - path.energies[0], path.energies_uncertainty, strict=True
+    )
     printing.print_table(
-        ["Image", "Distance/(√amu Å)", "Energy/eV", "Spread/eV"],
+        ["Image", "Distance/(√amu Å)", "Energy/eV", "Uncertainty/eV"],
         ([index, *(f"{value:z.3f}" for value in row)] for index, row in enumerate(rows)),
     )
 
 
 def stationary_frame(result: Minimum | TransitionState, **info: Any) -> Atoms:
     return labelled(
-        result.atoms, energy=result.energy, energy_std=result.energy_std, **_status(result), **info
+        result.atoms,
+        energy=result.energy,
+        energy_uncertainty=result.energy_uncertainty,
+        **_status(result),
+        **info,
     )
 
 
@@ -86,9 +92,9 @@ def print_reactions(
             [
                 number,
                 name,
-                printing.energy_cell(each.barrier, each.barrier_std, unit),
-                printing.energy_cell(each.reverse_barrier, each.reverse_barrier_std, unit),
-                printing.energy_cell(each.reaction_energy, each.reaction_energy_std, unit),
+                printing.energy_cell(each.barrier, each.barrier_uncertainty, unit),
+                printing.energy_cell(each.reverse_barrier, each.reverse_barrier_uncertainty, unit),
+                printing.energy_cell(each.reaction_energy, each.reaction_energy_uncertainty, unit),
                 *(text or "-" for text in bond_fields(each.atoms, each).values()),
             ]
             for number, (name, each) in enumerate(zip(names, results, strict=True))

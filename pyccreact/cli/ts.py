@@ -95,10 +95,10 @@ def _fields(result: TransitionState, unit: str | None) -> dict[str, object]:
         status["Connects the ends"] = printing.yes_no(result.connects)
     return {
         **status,
-        "Energy": printing.total_energy(result.energy, result.energy_std),
+        "Energy": printing.total_energy(result.energy, result.energy_uncertainty),
         "Imaginary mode": f"{frequency:.0f}i cm⁻¹" if math.isfinite(frequency) else None,
-        "Barrier": relative(result.barrier, result.barrier_std),
-        "Reverse barrier": relative(result.reverse_barrier, result.reverse_barrier_std),
-        "Reaction energy": relative(result.reaction_energy, result.reaction_energy_std),
+        "Barrier": relative(result.barrier, result.barrier_uncertainty),
+        "Reverse barrier": relative(result.reverse_barrier, result.reverse_barrier_uncertainty),
+        "Reaction energy": relative(result.reaction_energy, result.reaction_energy_uncertainty),
         **searches.bond_fields(result.atoms, result),
     }

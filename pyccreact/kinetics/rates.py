@@ -33,11 +33,13 @@ class Rate:
     temperature: float  # K
     rate_constant: float  # in `units`, with tunnelling
     units: str  # s⁻¹, or cm³ molecule⁻¹ s⁻¹ for two reactants
-    spread_factor: float  # by which `barrier_std` multiplies or divides the rate constant
+    uncertainty_factor: (
+        float  # by which `barrier_uncertainty` multiplies or divides the rate constant
+    )
     tunnelling_factor: float
     degeneracy: float  # the part of the rate constant due to symmetry and mirror images
     barrier: float  # electronic
-    barrier_std: float
+    barrier_uncertainty: float
     barrier_with_zpe: float
     activation_enthalpy: float
     activation_entropy: float  # eV/K, with the degeneracy
@@ -98,18 +100,22 @@ def _fields(
     volume = units._k * temperature / top.pressure * 1e6  # cm³ per molecule
     log_rate = np.log(units._k * temperature / units._hplanck * volume ** (count - 1))
     with np.errstate(over="ignore"):  # only far below any temperature of chemistry
-        exponents = [log_rate + log_kappa - gibbs / thermal, log_kappa, start.barrier_std / thermal]
-        constant, kappa, spread = np.exp(exponents).tolist()
+        exponents = [
+            log_rate + log_kappa - gibbs / thermal,
+            log_kappa,
+            start.barrier_uncertainty / thermal,
+        ]
+        constant, kappa, uncertainty = np.exp(exponents).tolist()
     symmetry = np.prod([state.symmetry_number for state in states]) / top.symmetry_number
     return {
         "temperature": temperature,
         "rate_constant": constant,
         "units": _UNITS.get(count, f"(cm³/molecule)^{count - 1} s⁻¹"),
-        "spread_factor": spread,
+        "uncertainty_factor": uncertainty,
         "tunnelling_factor": kappa,
         "degeneracy": float(start.multiplier * symmetry),
         "barrier": start.barrier,
-        "barrier_std": start.barrier_std,
+        "barrier_uncertainty": start.barrier_uncertainty,
         "barrier_with_zpe": start.barrier_with_zpe,
         "activation_enthalpy": enthalpy,
         "activation_entropy": float(entropy),

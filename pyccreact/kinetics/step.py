@@ -26,7 +26,7 @@ class Side:
     name: str
     multiplier: float  # on the rate from this side, for mirror images and for a degenerate step
     barrier: float  # eV, electronic
-    barrier_std: float
+    barrier_uncertainty: float
     barrier_with_zpe: float
 
 
@@ -96,7 +96,7 @@ def _side(end: Atoms, saddle: Species, crossings: int, model: Model) -> Side:
         name=condensed_formula(end.numbers, bond_graph(end.numbers, end.positions)),
         multiplier=crossings / 2 ** sum(is_chiral(molecule.atoms) for molecule in molecules),
         barrier=float(barriers.mean()),
-        barrier_std=float(np.std(barriers)),
+        barrier_uncertainty=float(np.std(barriers)),
         barrier_with_zpe=float(barriers.mean()) + saddle.zpe - sum(m.zpe for m in molecules),
     )
 

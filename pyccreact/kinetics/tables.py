@@ -33,14 +33,14 @@ def by_step(rates: Sequence[Rate]) -> Iterator[list[Rate]]:
 def rate_table(series: Sequence[Rate], unit: str) -> Table:
     """For one step at several temperatures."""
     first = series[0]
-    header = ["T (K)", f"k ({first.units})", "Spread", "Tunnelling", f"ΔH‡ ({unit})"]
+    header = ["T (K)", f"k ({first.units})", "Uncertainty", "Tunnelling", f"ΔH‡ ({unit})"]
     header += [f"ΔS‡ ({entropy_unit(unit)})", f"ΔG‡ ({unit})"]
     header += [f"Reverse k ({first.reverse.units})"] if first.reverse else []
     return header, [
         [
             f"{rate.temperature:g}",
             f"{rate.rate_constant:.2e}",
-            f"×/÷ {rate.spread_factor:.3g}",
+            f"×/÷ {rate.uncertainty_factor:.3g}",
             f"{rate.tunnelling_factor:.3g}",
             energy_text(rate.activation_enthalpy, None, unit),
             entropy_text(rate.activation_entropy, unit),

@@ -25,7 +25,7 @@ def plot_profile(
     unit: str = "eV",
     title: str | None = None,
 ) -> "Figure":
-    """Draw a result of `find_ts`, `neb`, `irc` or `scan`, with the ensemble's spread as a band.
+    """Draw a result of `find_ts`, `neb`, `irc` or `scan`, with its uncertainty as a band.
 
     The figure is returned, and saved if `path` is given: a .png, .svg or .pdf. `unit` is "eV",
     "kcal/mol" or "kJ/mol".
@@ -54,16 +54,18 @@ def check_plot(path: str | os.PathLike[str] | None) -> None:
 
 
 def _draw_curve(axes: "Axes", curve: Curve, decimals: int) -> None:
-    x, y, spreads = curve.x, curve.energies, curve.spreads
+    x, y, uncertainties = curve.x, curve.energies, curve.uncertainties
     axes.plot(x, y, ".-", color=_LINE, markersize=4)
-    if spreads.any():
-        label = "ensemble spread (±1σ)"
-        axes.fill_between(x, y - spreads, y + spreads, color=_LINE, alpha=0.2, lw=0, label=label)
+    if uncertainties.any():
+        label = "uncertainty (±1σ)"
+        axes.fill_between(
+            x, y - uncertainties, y + uncertainties, color=_LINE, alpha=0.2, lw=0, label=label
+        )
     if not curve.trusted.all():
         axes.plot(x[~curve.trusted], y[~curve.trusted], "x", color=_ALERT, label="not trusted")
     if (top := curve.saddle_index) is not None:
         axes.plot(x[top], y[top], "o", color=_LINE)
-        place = x[top], y[top] + spreads[top]
+        place = x[top], y[top] + uncertainties[top]
         text = f"‡ {y[top]:z.{decimals}f}"
         axes.annotate(text, place, (0, 5), textcoords="offset points", ha="center")
 

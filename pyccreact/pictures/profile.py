@@ -24,7 +24,7 @@ class Curve:
     images: tuple[Atoms, ...]
     x: Floats
     energies: Floats
-    spreads: Floats  # of the energy above this curve's first image
+    uncertainties: Floats  # of the energy above this curve's first image
     trusted: Bools
     saddle_index: int | None
 
@@ -101,7 +101,7 @@ def _curve(path: Path, start: float, zero: float, scale: float) -> Curve:
         images=tuple(image for image, kept in zip(path.images, known, strict=True) if kept),
         x=x[known],
         energies=(path.energies[known] - zero) * scale,
-        spreads=np.nan_to_num(path.energies_std[known]) * scale,
+        uncertainties=np.nan_to_num(path.energies_uncertainty[known]) * scale,
         trusted=trusted[known],
         saddle_index=int(known[: path.saddle_index].sum())
         if isinstance(path, ReactionPath)

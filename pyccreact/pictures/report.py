@@ -75,7 +75,7 @@ def _summary(caption: str, result: Drawable, unit: str) -> str:
     rows = [["Outcome", result.message]]
     for name in _ENERGIES:
         if math.isfinite(value := getattr(result, name, math.nan)):
-            text = energy_text(value, getattr(result, f"{name}_std"), unit)
+            text = energy_text(value, getattr(result, f"{name}_uncertainty"), unit)
             rows.append([name.replace("_", " ").capitalize(), f"{text} {unit}"])
     if math.isfinite(frequency := getattr(result, "imaginary_frequency", math.nan)):
         rows.append(["Imaginary mode", f"{frequency:.0f}i cm⁻¹"])

@@ -53,7 +53,7 @@ def _curve(curve: Curve, numbers: Ints, geometries: list[Floats]) -> dict[str, A
             {
                 "x": _rounded(curve.x[index]),
                 "energy": _rounded(curve.energies[index]),
-                "spread": _rounded(curve.spreads[index]),
+                "uncertainty": _rounded(curve.uncertainties[index]),
                 "trusted": bool(curve.trusted[index]),
                 "positions": _rounded(positions),
                 "bonds": bond_list(bond_graph(numbers, positions)),

@@ -18,14 +18,14 @@ if TYPE_CHECKING:
 
 
 class EnsembleCalculator(Calculator):
-    """Beside the energy and forces, `results` holds their spread, the multiplicity and the flag.
+    """Beside the energy and forces, `results` holds the other fields of a Prediction.
 
     It warns the first time that it extrapolates.
     """
 
     implemented_properties = [  # noqa: RUF012
-        "energy", "free_energy", "forces", "energy_std", "forces_std", "multiplicity",
-        "extrapolating",
+        "energy", "free_energy", "forces", "energy_std", "forces_std", "energy_uncertainty",
+        "forces_uncertainty", "multiplicity", "extrapolating",
     ]  # fmt: skip
 
     def __init__(self, model: "Potential") -> None:

@@ -139,32 +139,33 @@ class Potential:
         self, numbers: Ints, positions: Floats, offsets: Ints, shape: Sequence[int] = (-1, 3)
     ) -> tuple[Evaluation, Doubts]:
         members, forces, forces_std, clearances = self._engine.evaluate(numbers, positions, offsets)
-        energy_scale, force_scale = self.weights.spread_scales
-        forces_std *= force_scale
         doubts = Doubts.gather(clearances, forces_std, self.weights.spread_limit)
         # Measured from the first member, so that members that agree give exactly their value.
         shifts = members - members[:, :1]
         mean_shift = shifts.sum(axis=1) / self.n_members
-        deviations = shifts - mean_shift[:, None]
-        variance = (deviations**2).sum(axis=1) / self.n_members
+        variance = ((shifts - mean_shift[:, None]) ** 2).sum(axis=1) / self.n_members
         evaluation = Evaluation(
             energies=members[:, 0] + mean_shift,
             forces=forces.reshape(shape),
-            energy_std=energy_scale * np.sqrt(variance),
+            energy_std=np.sqrt(variance),
             forces_std=forces_std.reshape(shape),
             extrapolating=doubts.flags(offsets),
-            member_energies=members + (energy_scale - 1) * deviations,
+            member_energies=members,
         )
         return evaluation, doubts
 
     def _predict_packed(self, packed: Packed) -> list[Prediction]:
         result, doubts = self._evaluate(packed.numbers, packed.positions, packed.offsets)
+        energy_scale, force_scale = self.weights.spread_scales
+        forces_uncertainty = force_scale * result.forces_std
         return [
             Prediction(
                 energy=energy,
                 forces=result.forces[begin:end],
                 energy_std=energy_std,
                 forces_std=result.forces_std[begin:end],
+                energy_uncertainty=energy_scale * energy_std,
+                forces_uncertainty=forces_uncertainty[begin:end],
                 multiplicity=multiplicity,
                 extrapolating=flagged,
                 warning=doubts.explain(packed.numbers, slice(begin, end)) if flagged else None,

@@ -13,6 +13,8 @@ class Prediction:
     forces: Floats  # (N, 3), eV/Å
     energy_std: float
     forces_std: Floats
+    energy_uncertainty: float  # the spreads, widened by the model's calibration
+    forces_uncertainty: Floats
     multiplicity: int
     extrapolating: bool  # the geometry is far outside the training data
     warning: str | None  # why, if it is
@@ -27,4 +29,4 @@ class Evaluation:
     energy_std: Floats
     forces_std: Floats
     extrapolating: Bools  # (B,)
-    member_energies: Floats  # (B, n_members), eV, widened about their mean like `energy_std`
+    member_energies: Floats  # (B, n_members), eV

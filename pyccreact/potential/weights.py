@@ -23,7 +23,7 @@ class Weights:
     config: NetworkConfig
     tensors: dict[str, Floats]
     atomic_energies: tuple[float, ...]  # eV, of lone H, C, N and O
-    spread_scales: tuple[float, ...] = (1.0, 1.0)  # widen the spreads of energies and of forces
+    spread_scales: tuple[float, ...] = (1.0, 1.0)  # uncertainty over spread: energies, forces
     spread_limit: float | None = None  # eV/Å; a larger force spread on any atom is extrapolation
     provenance: dict[str, Any] = field(default_factory=dict)
 

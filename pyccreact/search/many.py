@@ -72,7 +72,7 @@ def _failure(reactant: Atoms, error: Exception) -> TransitionState:
     return TransitionState(
         atoms=reactant.copy(),
         energy=np.nan,
-        energy_std=np.nan,
+        energy_uncertainty=np.nan,
         max_force=np.nan,
         converged=False,
         connects=False,

@@ -43,7 +43,7 @@ def _point_fields(molecule: Molecule, outcome: Outcome) -> dict[str, Any]:
     return {
         "atoms": molecule.atoms(point),
         "energy": point.energy,
-        "energy_std": float(point.member_energies.std()),
+        "energy_uncertainty": float(point.member_energies.std()),
         "max_force": point.max_force,
         "extrapolating": outcome.extrapolating,
         "multiplicity": molecule.multiplicity,
@@ -57,10 +57,13 @@ def bond_fields(first: Point, last: Point) -> dict[str, Any]:
 
 
 def difference_fields(field: str, upper: Point | None, lower: Point) -> dict[str, Any]:
-    """An energy difference and its spread, as `field` and `field_std`; NaN without `upper`."""
+    """An energy difference as `field`, with `field_uncertainty`; NaN without `upper`."""
     if upper is None:
-        return {field: np.nan, f"{field}_std": np.nan}
-    return {field: upper.energy - lower.energy, f"{field}_std": upper.spread_above(lower)}
+        return {field: np.nan, f"{field}_uncertainty": np.nan}
+    return {
+        field: upper.energy - lower.energy,
+        f"{field}_uncertainty": upper.uncertainty_above(lower),
+    }
 
 
 def path_fields(molecule: Molecule, points: Sequence[Point]) -> dict[str, Any]:
@@ -73,7 +76,7 @@ def path_fields(molecule: Molecule, points: Sequence[Point]) -> dict[str, Any]:
     return bond_fields(points[0], points[-1]) | {
         "images": tuple(map(molecule.atoms, points)),
         "energies": np.array([point.energy for point in points]),
-        "energies_std": np.array([point.spread_above(points[0]) for point in points]),
+        "energies_uncertainty": np.array([point.uncertainty_above(points[0]) for point in points]),
         "distances": np.cumsum([0.0, *gaps]),
         "extrapolating": any(point.extrapolating for point in points),
         "multiplicity": molecule.multiplicity,

@@ -1,8 +1,8 @@
 """What the searches return. Units are eV and Å; atoms are counted from 0.
 
 Every result has a `message` in plain words and keeps the last state of a search that failed.
-A number that the search could not establish is NaN. A `_std` is the spread over the ensemble's
-members, and zero for an ASE calculator, whose `multiplicity` is None.
+A number that the search could not establish is NaN. An `_uncertainty` is the ensemble's calibrated
+spread, and zero for an ASE calculator, whose `multiplicity` is None.
 """
 
 from dataclasses import dataclass
@@ -30,7 +30,7 @@ class Minimum(Result):
 
     atoms: Atoms
     energy: float
-    energy_std: float
+    energy_uncertainty: float
     max_force: float  # eV/Å, on any free atom
     n_steps: int
 
@@ -41,7 +41,7 @@ class Path(Result):
 
     images: tuple[Atoms, ...]
     energies: Floats  # (images,)
-    energies_std: Floats  # (images,), of the energy above the first image
+    energies_uncertainty: Floats  # (images,), of the energy above the first image
     distances: Floats  # (images,), mass-weighted length from the first image in amu^½ Å
     bonds_made: tuple[Bond, ...]
     bonds_broken: tuple[Bond, ...]
@@ -52,7 +52,7 @@ class Band(Path):
     """A nudged elastic band between two relaxed ends."""
 
     barrier: float  # the highest image above the first; only an estimate unless `converged`
-    barrier_std: float
+    barrier_uncertainty: float
     barrierless: bool
     mapping: Ints  # atom i of each image is atom mapping[i] of the given product
     max_force: float  # eV/Å, across the path, or in full on the climbing image
@@ -79,18 +79,18 @@ class TransitionState(Result):
 
     atoms: Atoms
     energy: float
-    energy_std: float
+    energy_uncertainty: float
     max_force: float
     imaginary_frequency: float = nan  # cm⁻¹, positive
     mode: Floats | None = None  # (N, 3), the imaginary mode's unit displacement
     connects: bool | None = None
     barrierless: bool = False
     barrier: float = nan  # above the relaxed reactant
-    barrier_std: float = nan
+    barrier_uncertainty: float = nan
     reverse_barrier: float = nan
-    reverse_barrier_std: float = nan
+    reverse_barrier_uncertainty: float = nan
     reaction_energy: float = nan
-    reaction_energy_std: float = nan
+    reaction_energy_uncertainty: float = nan
     bonds_made: tuple[Bond, ...] = ()
     bonds_broken: tuple[Bond, ...] = ()
     reactant: Minimum | None = None  # the given end relaxed, or for a guess the IRC's lower end
@@ -130,7 +130,7 @@ class Scan(Path):
     relaxed: bool
     trusted: Bools  # (images,): converged, inside the training data, and allowed by spin
     dissociation_energy: float  # relaxed fragments above the relaxed molecule, if a bond was cut
-    dissociation_energy_std: float
+    dissociation_energy_uncertainty: float
 
 
 @dataclass(frozen=True, kw_only=True)

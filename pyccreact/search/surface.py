@@ -30,15 +30,15 @@ class Point:
     positions: Floats  # (N, 3)
     energy: float
     forces: Floats  # (N, 3)
-    member_energies: Floats  # (members,)
+    member_energies: Floats  # (members,), widened about their mean by the model's calibration
     extrapolating: bool  # also true, with a NaN energy, where a calculator fails
 
     @property
     def max_force(self) -> float:
         return largest(self.forces)
 
-    def spread_above(self, other: "Point") -> float:
-        """The members' standard deviation of this energy minus the other."""
+    def uncertainty_above(self, other: "Point") -> float:
+        """The uncertainty of this energy minus the other."""
         return float(np.std(self.member_energies - other.member_energies))
 
 
@@ -79,13 +79,15 @@ class EnsembleSurface:
         batch = self._models[rough].evaluate_packed(
             np.concatenate(numbers), np.concatenate(positions), offsets
         )
+        mean, scale = batch.energies[:, None], self._models[rough].weights.spread_scales[0]
+        widened = mean + scale * (batch.member_energies - mean)
         return [
             Point(
                 numbers[index],
                 positions[index],
                 float(batch.energies[index]),
                 batch.forces[start:stop],
-                batch.member_energies[index],
+                widened[index],
                 bool(batch.extrapolating[index]),
             )
             for index, (start, stop) in enumerate(pairwise(offsets.tolist()))

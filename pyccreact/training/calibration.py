@@ -11,7 +11,7 @@ from pyccreact.training.differences import Differences
 from pyccreact.training.evaluation import difference_errors, run
 from pyccreact.training.frames import Frames
 
-COVERAGE = 0.95  # of the held-out errors lie within two spreads
+COVERAGE = 0.95  # of the held-out errors lie within two uncertainties
 LIMIT_QUANTILE, LIMIT_MARGIN = 0.99, 1.5
 MOST_FRAMES = 3000
 
@@ -28,10 +28,10 @@ def calibrate(
 
     Args:
         typical: Structures like these should hardly ever be flagged.
-        held_out: Labels that were not trained on. Without them the spreads are not widened.
+        held_out: Labels that were not trained on. Without them the scales are 1.
         differences: Held-out barriers; they set the energies' scale instead of `held_out`.
     """
-    model = Potential(replace(weights, spread_scales=(1.0, 1.0)), threads=threads)
+    model = Potential(weights, threads=threads)
     energy_scale = force_scale = 1.0
     if held_out is not None:
         held_out = _thinned(held_out)
@@ -41,7 +41,7 @@ def calibrate(
     if differences is not None:
         energy_scale = _scale(*difference_errors(run(model, differences.frames), differences))
     typical = _thinned(typical)
-    spreads = force_scale * np.linalg.norm(run(model, typical).forces_std, axis=1)
+    spreads = np.linalg.norm(run(model, typical).forces_std, axis=1)
     largest = np.maximum.reduceat(spreads, typical.offsets[:-1])
     limit = float(LIMIT_MARGIN * np.quantile(largest, LIMIT_QUANTILE)) or None
     return replace(weights, spread_scales=(energy_scale, force_scale), spread_limit=limit)

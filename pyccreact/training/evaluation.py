@@ -23,13 +23,13 @@ class Errors:
     mae: float
     mean: float
     largest: float
-    within_two_spreads: float  # the share of errors that are at most twice the ensemble's spread
+    coverage: float  # the share of errors that are at most twice the uncertainty
 
     @classmethod
-    def of(cls, errors: Floats, spreads: Floats) -> Self:
+    def of(cls, errors: Floats, uncertainties: Floats) -> Self:
         sizes = np.abs(errors)
         figures = np.sqrt(np.mean(sizes**2)), sizes.mean(), errors.mean(), sizes.max()
-        return cls(errors.size, *map(float, (*figures, np.mean(sizes <= 2 * spreads))))
+        return cls(errors.size, *map(float, (*figures, np.mean(sizes <= 2 * uncertainties))))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -62,12 +62,14 @@ def evaluate(data: Data | Differences, *, model: Potential | None = None) -> Rep
     frames = data.frames if isinstance(data, Differences) else labelled_frames(data, purpose="test")
     result = run(model, frames)
     report = Report(structures=len(frames), extrapolating=int(result.extrapolating.sum()))
+    energy_scale, force_scale = model.weights.spread_scales
     if isinstance(data, Differences):
-        return replace(report, differences=Errors.of(*difference_errors(result, data)))
-    errors = result.energies - frames.energies
+        errors, spreads = difference_errors(result, data)
+        return replace(report, differences=Errors.of(errors, energy_scale * spreads))
+    errors, uncertainties = result.energies - frames.energies, energy_scale * result.energy_std
     return replace(
         report,
-        energy=Errors.of(errors, result.energy_std),
-        energy_per_atom=Errors.of(errors / frames.sizes, result.energy_std / frames.sizes),
-        forces=Errors.of(result.forces - frames.forces, result.forces_std),
+        energy=Errors.of(errors, uncertainties),
+        energy_per_atom=Errors.of(errors / frames.sizes, uncertainties / frames.sizes),
+        forces=Errors.of(result.forces - frames.forces, force_scale * result.forces_std),
     )

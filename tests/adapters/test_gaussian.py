@@ -33,7 +33,7 @@ def test_each_order_of_derivative(run, water, model, derivatives, count):
     expected = [prediction.energy / Hartree, 0, 0, 0, *(-prediction.forces * Bohr / Hartree).flat]
     expected += [0] * 33 + [hessian[i, j] for i in range(9) for j in range(i + 1)]
     np.testing.assert_allclose(reply(), expected[:count], rtol=1e-7, atol=1e-9)
-    assert "spread" in MESSAGES.read_text()
+    assert "uncertainty" in MESSAGES.read_text()
 
 
 def test_the_hessian_is_the_derivative_of_the_gradient(run, water):

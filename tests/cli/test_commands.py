@@ -97,7 +97,7 @@ def test_ts_from_a_guess(run_json, line):
 def test_barrierless_is_a_success_without_a_saddle(run, monkeypatch):
     result = TransitionState(
         converged=False, barrierless=True, message="downhill", extrapolating=False, multiplicity=1,
-        atoms=read("hnc.xyz")[0], energy=-1.0, energy_std=0.0, max_force=1.0,
+        atoms=read("hnc.xyz")[0], energy=-1.0, energy_uncertainty=0.0, max_force=1.0,
     )  # fmt: skip
     monkeypatch.setattr("pyccreact.cli.ts.find_ts", lambda *ends, **settings: result)
     assert "not a saddle" in run("ts ends.xyz").stdout
@@ -134,7 +134,7 @@ def test_one_failure_does_not_stop_the_others(run_json):
 @pytest.mark.parametrize(("unit", "factor"), [("kcal/mol", 23.0605), ("kJ/mol", 96.4853)])
 def test_barriers_and_their_spreads_in_other_units(run, unit, factor):
     result = pyccreact.find_ts(*read("ends.xyz"))
-    expected = f"{result.barrier * factor:.1f} ± {result.barrier_std * factor:.1f} {unit}"
+    expected = f"{result.barrier * factor:.1f} ± {result.barrier_uncertainty * factor:.1f} {unit}"
     assert expected in run("ts ends.xyz").stdout
     assert f"  {expected}\n" in run(f"ts ends.xyz --unit {unit}").stdout
 

@@ -79,7 +79,7 @@ def test_eyring_with_the_thermochemistry_of_ase(isomerisation):
     expected = 2.083662e10 * 800 * np.exp(-barrier / (units.kB * 800))
     result = rate(isomerisation, 800, model=xtb(), tunnelling="none", low_modes="harmonic")
     assert result.rate_constant == pytest.approx(expected, rel=5e-3)
-    assert (result.units, result.degeneracy, result.spread_factor) == ("s⁻¹", 1, 1)
+    assert (result.units, result.degeneracy, result.uncertainty_factor) == ("s⁻¹", 1, 1)
 
 
 def test_a_geometry_stands_for_its_saddle(isomerisation):
@@ -120,7 +120,9 @@ def test_the_spread_is_that_of_the_barrier():
     ts = find_ts(hcn(), hnc())
     result = rate(ts, 1000)
     assert result.barrier == pytest.approx(ts.barrier, abs=1e-3)
-    assert np.log(result.spread_factor) * units.kB * 1000 == pytest.approx(ts.barrier_std, abs=1e-3)
+    assert np.log(result.uncertainty_factor) * units.kB * 1000 == pytest.approx(
+        ts.barrier_uncertainty, abs=1e-3
+    )
 
 
 def test_what_has_no_rate_is_refused(isomerisation):

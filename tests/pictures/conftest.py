@@ -14,7 +14,7 @@ def ts():
     """HCN → HNC, with a known spread."""
     found = find_ts(hcn(), hnc(), model=xtb())
     spreads = np.linspace(0, 0.2, len(found.path.images))
-    return replace(found, path=replace(found.path, energies_std=spreads))
+    return replace(found, path=replace(found.path, energies_uncertainty=spreads))
 
 
 @pytest.fixture(scope="session")

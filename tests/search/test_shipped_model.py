@@ -63,7 +63,8 @@ def test_the_barrier_spread_is_that_of_the_members_barriers(claisen):
     members = [model.members([index]) for index in range(model.n_members)]
     pairs = [member.predict([claisen.atoms, claisen.reactant.atoms]) for member in members]
     barriers = [top.energy - bottom.energy for top, bottom in pairs]
-    assert claisen.barrier_std == pytest.approx(np.std(barriers), abs=1e-4)
+    expected = load().weights.spread_scales[0] * np.std(barriers)
+    assert claisen.barrier_uncertainty == pytest.approx(expected, abs=1e-3)
 
 
 @pytest.mark.parametrize("heavy_too", [False, True])

@@ -32,14 +32,16 @@ def test_calibrated_spreads_cover_fresh_errors_and_survive_saving(raw, labelled,
     model = pyccreact.load(tmp_path)
     assert model.weights.spread_scales == pytest.approx((5, 5), rel=0.15)
     report = pyccreact.evaluate(noisy(frames, raw, 5, 1), model=model)
-    assert report.forces.within_two_spreads == pytest.approx(0.95, abs=0.02)
-    assert report.energy.within_two_spreads == pytest.approx(0.95, abs=0.04)
+    assert report.forces.coverage == pytest.approx(0.95, abs=0.02)
+    assert report.energy.coverage == pytest.approx(0.95, abs=0.04)
     assert report.extrapolating <= 4
 
-    before, after = run(raw, frames), run(model, frames)
-    np.testing.assert_array_equal(after.energies, before.energies)
-    np.testing.assert_array_equal(after.forces, before.forces)
-    np.testing.assert_allclose(after.member_energies.std(axis=1), after.energy_std, atol=1e-9)
+    [atoms] = labelled(1)
+    before, after = raw.predict(atoms), model.predict(atoms)
+    assert (after.energy, after.energy_std) == (before.energy, before.energy_std)
+    energy_scale, force_scale = model.weights.spread_scales
+    assert after.energy_uncertainty == pytest.approx(energy_scale * before.energy_std)
+    np.testing.assert_allclose(after.forces_uncertainty, force_scale * before.forces_std)
 
 
 def test_barriers_set_the_scale_of_energies(raw, labelled):

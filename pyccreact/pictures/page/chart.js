@@ -20,7 +20,7 @@ function axis(values, margin, from, to) {
 class Chart {
   constructor(svg, scene, frames, onPick) {
     this.svg = svg;
-    const heights = frames.flatMap((frame) => [-1, 1].map((s) => frame.energy + s * frame.spread));
+    const heights = frames.flatMap((frame) => [-1, 1].map((s) => frame.energy + s * frame.uncertainty));
     this.x = axis(frames.map((frame) => frame.x), 0.03, 60, 510);
     this.y = axis([...heights, ...Object.values(scene.levels)], 0.1, 350, 5);
     this.drawAxes(scene);
@@ -66,7 +66,7 @@ class Chart {
   }
 
   drawCurve({ frames, saddle }, decimals) {
-    const place = (frame, side) => [this.x.at(frame.x), this.y.at(frame.energy + side * frame.spread)];
+    const place = (frame, side) => [this.x.at(frame.x), this.y.at(frame.energy + side * frame.uncertainty)];
     const line = (side) => frames.map((frame) => place(frame, side));
     this.add("polygon", { class: "band", points: [...line(1), ...line(-1).reverse()].join(" ") });
     this.add("polyline", { class: "curve", points: line(0).join(" ") });

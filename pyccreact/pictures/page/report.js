@@ -28,7 +28,7 @@ function showFrame(index) {
   pathView.show(frame.positions, frame.bonds);
   chart.mark(frame);
   byId("position").value = index;
-  byId("readout").value = [frame.energy, frame.spread].map((v) => v.toFixed(scene.decimals)).join(" ± ");
+  byId("readout").value = [frame.energy, frame.uncertainty].map((v) => v.toFixed(scene.decimals)).join(" ± ");
 }
 
 function showModes(phase) {

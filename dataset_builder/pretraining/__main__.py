@@ -41,10 +41,10 @@ def main(reactions: Path, wheel: Path, out: Path, path: Path, device: str) -> No
         corpus.taught("dynamic", index)
     frames = corpus.training_set(static=recipe.static.shards, dynamic=recipe.dynamic.shards)
     validation, barriers = corpus.taught("validation"), corpus.barriers(validation=False)
-    labels = Frames.join([read_dataset("ccreact-data", split="train"), corpus.anchors])
+    walled = Frames.join([frames, corpus.walls])
     models = {
-        "ccreact-pretrained": pretrain(frames, validation, plan, out, device=device),
-        "ccreact": fine_tune(frames, validation, labels, barriers, plan, out, device=device),
+        "ccreact-pretrained": pretrain(frames, corpus.walls, validation, plan, out, device=device),
+        "ccreact": fine_tune(walled, validation, corpus.labels, barriers, plan, out, device=device),
     }
     held_out = read_dataset("ccreact-data", split="validation")
     held_barriers = corpus.barriers(validation=True)

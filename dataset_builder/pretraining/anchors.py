@@ -13,7 +13,7 @@ from dataset_builder.sampling import moves
 from dataset_builder.sampling.seeds import Molecule, from_smiles
 from pyccreact.potential.config import ELEMENTS
 from pyccreact.structures import read, write
-from pyccreact.structures.bonds import bond_lengths
+from pyccreact.structures.bonds import bond_lengths, distances
 from pyccreact.training.data import labelled_frames
 from pyccreact.training.frames import Frames
 
@@ -85,9 +85,16 @@ def label_anchors(path: Path) -> Frames:
             atoms.calc = SinglePointCalculator(atoms, energy=result.energy, forces=result.forces)
         done.append(atoms)
         write(path, done)
-    return labelled_frames([a for a in done if "rejected" not in a.info and not _mixed_state(a)])
+    return without_parted_oxygen(labelled_frames([a for a in done if "rejected" not in a.info]))
 
 
-def _mixed_state(atoms: Atoms) -> bool:
+def without_parted_oxygen(frames: Frames) -> Frames:
     """One triplet determinant cannot part O2 into two triplet atoms: it ends 0.4 eV too high."""
-    return atoms.numbers.tolist() == [8, 8] and bool(atoms.get_distance(0, 1) > 1.85)
+    return frames.select(
+        np.array(
+            [
+                numbers.tolist() != [8, 8] or distances(positions).max() <= 1.85
+                for numbers, positions in map(frames.molecule, range(len(frames)))
+            ]
+        )
+    )

@@ -8,15 +8,17 @@ from pathlib import Path
 import numpy as np
 
 from dataset_builder.pretraining import geometries, teaching
-from dataset_builder.pretraining.anchors import label_anchors
+from dataset_builder.pretraining.anchors import label_anchors, without_parted_oxygen
 from dataset_builder.pretraining.apart import far_pairs
 from dataset_builder.pretraining.geometries import Seeds
 from dataset_builder.pretraining.recipe import RECIPES, Recipe
+from dataset_builder.pretraining.walls import diatomic_walls
 from dataset_builder.sampling.seeds import held_out, read_reactions
 from dataset_builder.teacher.baseline import Baseline
 from dataset_builder.teacher.networks import AniEnsemble
 from pyccreact.arrays import Bools, Floats
 from pyccreact.potential import load
+from pyccreact.training.data import read_dataset
 from pyccreact.training.differences import Differences, read_differences
 from pyccreact.training.frames import Frames
 
@@ -65,6 +67,16 @@ class Corpus:
     @cached_property
     def anchors(self) -> Frames:
         return label_anchors(RECIPES / "anchors.xyz")
+
+    @cached_property
+    def walls(self) -> Frames:
+        return Frames.join([diatomic_walls(self.anchors)] * self.recipe.anchor_copies)
+
+    @cached_property
+    def labels(self) -> Frames:
+        """Our coupled-cluster labels: the shipped dataset's training split, and the anchors."""
+        shipped = without_parted_oxygen(read_dataset("ccreact-data", split="train"))
+        return Frames.join([shipped, self.anchors])
 
     @cached_property
     def teacher(self) -> Floats:

@@ -23,15 +23,19 @@ def train_scout(frames: Frames, plan: Training, folder: Path, *, device: str) ->
 
 
 def pretrain(
-    frames: Frames, validation: Frames, plan: Training, folder: Path, *, device: str
+    frames: Frames, walls: Frames, validation: Frames, plan: Training, folder: Path, *, device: str
 ) -> Potential:
-    """A trunk, and the members that branch from it."""
+    """A trunk, and the members that branch from it. Only these see the `walls`."""
     stage = partial(
-        train, frames, validation=validation, atomic_energies=_lone_atoms(frames), device=device
+        train, validation=validation, atomic_energies=_lone_atoms(frames), device=device
     )
-    trunk = stage(folder / "trunk", n_members=1, settings=plan.trunk)
+    trunk = stage(frames, folder / "trunk", n_members=1, settings=plan.trunk)
     return stage(
-        folder / "ccreact-pretrained", start=trunk, n_members=plan.members, settings=plan.branches
+        Frames.join([frames, walls]),
+        folder / "ccreact-pretrained",
+        start=trunk,
+        n_members=plan.members,
+        settings=plan.branches,
     )
 
 

@@ -9,6 +9,7 @@ import pyccreact
 from dataset_builder.pretraining import anchors, geometries
 from dataset_builder.pretraining.apart import GAPS, far_pairs
 from dataset_builder.pretraining.recipe import RECIPES, Recipe
+from dataset_builder.pretraining.walls import diatomic_walls
 from dataset_builder.sampling.seeds import Reaction, from_smiles
 from dataset_builder.teacher.baseline import Baseline
 from pyccreact.structures.bonds import bond_lengths, distances
@@ -72,3 +73,11 @@ def test_the_baseline_s_force_is_the_slope_of_its_energy():
     labels = Baseline().label(Frames.unlabelled(moved))
     work = (labels.forces[: len(atoms)] * step).sum()
     assert (labels.energies[2] - labels.energies[1]) / 2 == pytest.approx(work, rel=0.01)
+
+
+def test_diatomic_walls_rise_inwards_and_their_forces_are_their_slopes():
+    walls = diatomic_walls(anchors.label_anchors(RECIPES / "anchors.xyz"))
+    lengths, pushes = (a[1::2, 2].reshape(9, -1) for a in (walls.positions, walls.forces))
+    slopes = np.diff(walls.energies.reshape(9, -1)) / np.diff(lengths)
+    assert (slopes < 0).all()
+    np.testing.assert_allclose(-slopes, (pushes[:, 1:] + pushes[:, :-1]) / 2, rtol=0.01)

@@ -25,10 +25,10 @@ CCR_INLINE double repulsion_range(int a, int b) {
   return element(a).repulsion_radius + element(b).repulsion_radius;
 }
 
-// A distance in units of the pair's covalent bond length. H-H counts as 0.92 Å, so that it is
-// flagged from 0.55 Å down, where the network no longer sees it.
+// A distance in units of the pair's covalent bond length. H-H counts as 1.03 Å, so that it is
+// flagged from 0.62 Å down, where the network stops seeing it.
 CCR_INLINE double relative_distance(double r, int a, int b) {
-  return r / (a + b == 0 ? 0.92 : element(a).covalent_radius + element(b).covalent_radius);
+  return r / (a + b == 0 ? 1.03 : element(a).covalent_radius + element(b).covalent_radius);
 }
 
 // V(r) in eV and dV/dr, for r below repulsion_range(a, b).

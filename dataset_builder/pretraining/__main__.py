@@ -15,7 +15,6 @@ from pyccreact.potential.weights import write_weights
 from pyccreact.training.calibration import calibrate
 from pyccreact.training.data import read_dataset
 from pyccreact.training.evaluation import evaluate
-from pyccreact.training.frames import Frames
 
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
@@ -41,9 +40,9 @@ def main(reactions: Path, wheel: Path, out: Path, path: Path, device: str) -> No
         corpus.taught("dynamic", index)
     frames = corpus.training_set(static=recipe.static.shards, dynamic=recipe.dynamic.shards)
     validation, barriers = corpus.taught("validation"), corpus.barriers(validation=False)
-    walled = Frames.join([frames, corpus.walls])
+    walled = corpus.walled(frames)
     models = {
-        "ccreact-pretrained": pretrain(frames, corpus.walls, validation, plan, out, device=device),
+        "ccreact-pretrained": pretrain(frames, walled, validation, plan, out, device=device),
         "ccreact": fine_tune(walled, validation, corpus.labels, barriers, plan, out, device=device),
     }
     held_out = read_dataset("ccreact-data", split="validation")

@@ -12,7 +12,7 @@ from dataset_builder.pretraining.anchors import label_anchors, without_parted_ox
 from dataset_builder.pretraining.apart import far_pairs
 from dataset_builder.pretraining.geometries import Seeds
 from dataset_builder.pretraining.recipe import RECIPES, Recipe
-from dataset_builder.pretraining.walls import diatomic_walls
+from dataset_builder.pretraining.walls import diatomic_walls, within_sight
 from dataset_builder.sampling.seeds import held_out, read_reactions
 from dataset_builder.teacher.baseline import Baseline
 from dataset_builder.teacher.networks import AniEnsemble
@@ -68,15 +68,16 @@ class Corpus:
     def anchors(self) -> Frames:
         return label_anchors(RECIPES / "anchors.xyz")
 
-    @cached_property
-    def walls(self) -> Frames:
-        return Frames.join([diatomic_walls(self.anchors)] * self.recipe.anchor_copies)
+    def walled(self, frames: Frames) -> Frames:
+        """With smooth walls in place of the most compressed diatomics."""
+        walls = [diatomic_walls(self.anchors)] * self.recipe.anchor_copies
+        return Frames.join([within_sight(frames), *walls])
 
     @cached_property
     def labels(self) -> Frames:
         """Our coupled-cluster labels: the shipped dataset's training split, and the anchors."""
         shipped = without_parted_oxygen(read_dataset("ccreact-data", split="train"))
-        return Frames.join([shipped, self.anchors])
+        return within_sight(Frames.join([shipped, self.anchors]))
 
     @cached_property
     def teacher(self) -> Floats:

@@ -23,15 +23,15 @@ def train_scout(frames: Frames, plan: Training, folder: Path, *, device: str) ->
 
 
 def pretrain(
-    frames: Frames, walls: Frames, validation: Frames, plan: Training, folder: Path, *, device: str
+    frames: Frames, walled: Frames, validation: Frames, plan: Training, folder: Path, *, device: str
 ) -> Potential:
-    """A trunk, and the members that branch from it. Only these see the `walls`."""
+    """A trunk on `frames`, and the members that branch from it on `walled`."""
     stage = partial(
         train, validation=validation, atomic_energies=_lone_atoms(frames), device=device
     )
     trunk = stage(frames, folder / "trunk", n_members=1, settings=plan.trunk)
     return stage(
-        Frames.join([frames, walls]),
+        walled,
         folder / "ccreact-pretrained",
         start=trunk,
         n_members=plan.members,

@@ -6,34 +6,64 @@ from itertools import combinations_with_replacement
 import numpy as np
 from scipy.interpolate import CubicHermiteSpline
 
-from pyccreact.potential.config import ELEMENTS
+from pyccreact.arrays import Floats, Ints
+from pyccreact.potential import Potential
+from pyccreact.potential.config import ELEMENTS, NetworkConfig
 from pyccreact.training.frames import Frames
+from pyccreact.training.initial import fit_atomic_energies, random_weights
 
-INNERMOST = 0.54  # Å; here the sensitivities have faded, and the fixed repulsion has taken over
-N_KNOTS, N_POINTS = 3, 50
+BLIND, SEEN = 0.52, 0.62  # Å; between these the sensitivities fade, and the repulsion takes over
+N_KNOTS, N_POINTS = 3, 60
+
+
+def within_sight(frames: Frames) -> Frames:
+    """Without the diatomics closer than SEEN: straining for those makes a cliff in the wall."""
+    first = frames.offsets[:-1][frames.sizes == 2]
+    kept = frames.sizes != 2
+    kept[~kept] = (
+        np.linalg.norm(frames.positions[first + 1] - frames.positions[first], axis=1) > SEEN
+    )
+    return frames.select(kept)
 
 
 def diatomic_walls(anchors: Frames) -> Frames:
-    """Each pair's curve through its innermost anchors, continued inwards as an exponential.
+    """Each pair's curve through its innermost anchors, merging inwards into the fixed repulsion."""
+    blank = random_weights(NetworkConfig(), 1, 0)
+    repulsion = Potential(
+        replace(
+            blank,
+            tensors={name: 0 * tensor for name, tensor in blank.tensors.items()},
+            atomic_energies=fit_atomic_energies(anchors.select(anchors.sizes == 1), None),
+        )
+    )
+    pairs, walls = within_sight(anchors.select(anchors.sizes == 2)), []
+    for numbers in map(np.array, combinations_with_replacement(ELEMENTS, 2)):
+        grid, energies, slopes = _anchored_curve(pairs, numbers)
+        positions = grid[:, None, None] * np.array([[0, 0, 0], [0, 0, 1]])
+        fixed = repulsion.evaluate(numbers, positions)
+        t = np.minimum((grid - BLIND) / (SEEN - BLIND), 1)
+        share, rise = t * t * (3 - 2 * t), 6 * t * (1 - t) / (SEEN - BLIND)
+        learned = energies - fixed.energies
+        slopes = share * slopes + (1 - share) * fixed.forces[:, 0, 2] + rise * learned
+        walls.append(
+            replace(
+                Frames.unlabelled((numbers, x) for x in positions),
+                energies=fixed.energies + share * learned,
+                forces=np.outer(np.outer(slopes, [1, -1]), [0, 0, 1]),
+            )
+        )
+    return Frames.join(walls)
 
-    H-H is left out: its anchors reach further in than the network sees.
-    """
-    pairs = anchors.select(anchors.sizes == 2)
+
+def _anchored_curve(pairs: Frames, numbers: Ints) -> tuple[Floats, Floats, Floats]:
+    """Distances, energies and slopes: a spline, continued inwards as an exponential."""
+    pairs = pairs.select((np.sort(pairs.numbers.reshape(-1, 2)) == numbers).all(axis=1))
     bonds = pairs.positions[1::2] - pairs.positions[::2]
     lengths = np.linalg.norm(bonds, axis=1)
-    pushes = (pairs.forces[1::2] * bonds).sum(axis=1) / lengths
-    walls = []
-    for numbers in map(np.array, list(combinations_with_replacement(ELEMENTS, 2))[1:]):
-        same = (np.sort(pairs.numbers.reshape(-1, 2)) == numbers).all(axis=1)
-        usable = np.flatnonzero(same & (lengths > INNERMOST))
-        knots = usable[np.argsort(lengths[usable])][:N_KNOTS]
-        r, energy, push = lengths[knots], pairs.energies[knots], pushes[knots]
-        spline = CubicHermiteSpline(r, energy, -push)
-        decay = np.log(push[0] / push[1]) / (r[1] - r[0])
-        grid = 1 / np.linspace(1 / INNERMOST, 1 / r[-1], N_POINTS)  # even, as the sensitivities are
-        outer, growth = np.maximum(grid, r[0]), np.exp(decay * np.maximum(r[0] - grid, 0))
-        frames = Frames.unlabelled((numbers, np.outer([0, x], [0, 0, 1])) for x in grid)
-        forces = np.outer(np.outer(spline(outer, 1) * growth, [1, -1]), [0, 0, 1])
-        energies = spline(outer) + push[0] * (growth - 1) / decay
-        walls.append(replace(frames, energies=energies, forces=forces))
-    return Frames.join(walls)
+    knots = np.argsort(lengths)[:N_KNOTS]
+    r, slope = lengths[knots], ((pairs.forces[::2] * bonds).sum(axis=1) / lengths)[knots]
+    spline = CubicHermiteSpline(r, pairs.energies[knots], slope)
+    decay = spline(r[0], 2) / -slope[0]
+    grid = 1 / np.linspace(1 / BLIND, 1 / r[-1], N_POINTS)  # even, as the sensitivities are
+    outer, growth = np.maximum(grid, r[0]), np.exp(decay * np.maximum(r[0] - grid, 0))
+    return grid, spline(outer) - slope[0] * (growth - 1) / decay, spline(outer, 1) * growth

@@ -7,7 +7,7 @@ from ase.data import chemical_symbols
 
 from pyccreact.arrays import Bools, Floats, Ints
 
-MIN_CLEARANCE = 0.6  # of the sum of two covalent radii: 0.91 Å for C-C, but 0.55 Å for H-H
+MIN_CLEARANCE = 0.6  # of the sum of two covalent radii: 0.91 Å for C-C, but 0.62 Å for H-H
 
 
 class ExtrapolationWarning(UserWarning):

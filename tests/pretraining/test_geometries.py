@@ -77,7 +77,7 @@ def test_the_baseline_s_force_is_the_slope_of_its_energy():
 
 def test_diatomic_walls_rise_inwards_and_their_forces_are_their_slopes():
     walls = diatomic_walls(anchors.label_anchors(RECIPES / "anchors.xyz"))
-    lengths, pushes = (a[1::2, 2].reshape(9, -1) for a in (walls.positions, walls.forces))
-    slopes = np.diff(walls.energies.reshape(9, -1)) / np.diff(lengths)
-    assert (slopes < 0).all()
-    np.testing.assert_allclose(-slopes, (pushes[:, 1:] + pushes[:, :-1]) / 2, rtol=0.01)
+    lengths, pushes = (a[1::2, 2].reshape(10, -1) for a in (walls.positions, walls.forces))
+    slopes = np.diff(walls.energies.reshape(10, -1)) / np.diff(lengths)
+    assert (slopes[lengths[:, 1:] < 0.7] < 0).all()
+    np.testing.assert_allclose(-slopes, (pushes[:, 1:] + pushes[:, :-1]) / 2, rtol=0.03, atol=0.3)

@@ -80,4 +80,4 @@ def test_diatomic_walls_rise_inwards_and_their_forces_are_their_slopes():
     lengths, pushes = (a[1::2, 2].reshape(10, -1) for a in (walls.positions, walls.forces))
     slopes = np.diff(walls.energies.reshape(10, -1)) / np.diff(lengths)
     assert (slopes[lengths[:, 1:] < 0.7] < 0).all()
-    np.testing.assert_allclose(-slopes, (pushes[:, 1:] + pushes[:, :-1]) / 2, rtol=0.03, atol=0.3)
+    np.testing.assert_allclose(-slopes, (pushes[:, 1:] + pushes[:, :-1]) / 2, rtol=0.1)

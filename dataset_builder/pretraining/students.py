@@ -1,5 +1,6 @@
 """The training stages. Each is a resumable `pyccreact.train` into a folder of its own."""
 
+from collections import Counter
 from functools import partial
 from pathlib import Path
 
@@ -11,6 +12,8 @@ from pyccreact.training.differences import Differences
 from pyccreact.training.frames import Frames
 from pyccreact.training.initial import fit_atomic_energies
 from pyccreact.training.trainer import train
+
+ENOUGH_LABELS = 4
 
 
 def _lone_atoms(frames: Frames) -> tuple[float, ...]:
@@ -39,6 +42,16 @@ def pretrain(
     )
 
 
+def not_superseded(frames: Frames, labels: Frames) -> Frames:
+    """Without the formulas that have enough `labels`, which the teacher would only contradict.
+
+    Atoms and diatomics stay, since theirs are anchors and walls already.
+    """
+    known = Counter(map(tuple, labels.compositions().tolist()))
+    rare = [known[tuple(row)] < ENOUGH_LABELS for row in frames.compositions().tolist()]
+    return frames.select(np.array(rare) | (frames.sizes <= 2))
+
+
 def fine_tune(
     frames: Frames,
     validation: Frames,
@@ -50,6 +63,7 @@ def fine_tune(
     device: str,
 ) -> Potential:
     """Fit barriers and coupled-cluster labels. The teacher's frames prevent forgetting."""
+    frames = not_superseded(frames, labels)
     copies = round(plan.label_share * len(frames) / len(labels))
     return train(
         Frames.join([frames, *[labels] * copies]),

@@ -38,6 +38,7 @@ def ours(frames: Frames, steps: int, device: str) -> float:
 
 
 def hippynn(frames: Frames, steps: int, device: str) -> float:
+    torch.compiler.reset()  # or its kernels reach the limit of recompilations and run slower
     module = hippynn_member(NetworkConfig()).to(device)
     optimiser = torch.optim.Adam(module.parameters())
     species = torch.tensor(frames.numbers, device=device).view(len(frames), -1)

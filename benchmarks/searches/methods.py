@@ -98,22 +98,17 @@ def _warm_up(model: pyccreact.Potential) -> None:
 METHODS = {method.__name__: method for method in (find_ts, ase_sella, grow_string)}
 
 
-def audit(result: TransitionState, row: dict[str, str]) -> bool:
-    """Whether RDKit sees in the IRC's two ends the skeletons of the reaction's SMILES."""
-    parameters = Chem.SmilesParserParams()
-    parameters.removeHs = False
-    for end, smiles in zip((0, -1), (row["rsmi"], row["psmi"]), strict=True):
-        atoms = result.path.images[end]
-        rows = (f"{a.symbol} {a.x:.6f} {a.y:.6f} {a.z:.6f}\n" for a in atoms)
-        found = Chem.MolFromXYZBlock(f"{len(atoms)}\n\n{''.join(rows)}")
-        rdDetermineBonds.DetermineConnectivity(found)
-        if _skeleton(found) != _skeleton(Chem.MolFromSmiles(smiles, parameters)):
-            return False
-    return True
+def audit(result: TransitionState, ends: list[Atoms]) -> bool:
+    """Whether RDKit sees the same molecules at the IRC's two ends as in the ends given."""
+    reached = result.path.images[0], result.path.images[-1]
+    return list(map(_skeleton, reached)) == list(map(_skeleton, ends))
 
 
-def _skeleton(source: Chem.Mol) -> str:
+def _skeleton(atoms: Atoms) -> str:
     """A canonical name without bond orders, charges or stereochemistry."""
+    rows = (f"{a.symbol} {a.x:.6f} {a.y:.6f} {a.z:.6f}\n" for a in atoms)
+    source = Chem.MolFromXYZBlock(f"{len(atoms)}\n\n{''.join(rows)}")
+    rdDetermineBonds.DetermineConnectivity(source)
     bare = Chem.RWMol()
     for atom in source.GetAtoms():
         bare.GetAtomWithIdx(bare.AddAtom(Chem.Atom(atom.GetAtomicNum()))).SetNoImplicit(True)

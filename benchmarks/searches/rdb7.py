@@ -86,7 +86,7 @@ def main() -> None:
             "verdict": verdict(attempt, float(row["reference_eV"])),
             "barrier": round(attempt.barrier, 3) if attempt.connects else None,
             "seconds": round(attempt.seconds, 3),
-            "confirmed": audit(attempt.result, row) if attempt.connects else None,
+            "confirmed": audit(attempt.result, ends) if attempt.connects else None,
         }
         with journals[options.method].open("a") as stream:
             print(json.dumps(record), file=stream)

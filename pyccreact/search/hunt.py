@@ -22,7 +22,6 @@ from pyccreact.structures.mapping import AtomMapper, change_label
 _IMAGES, _BAND_STEPS = 11, 12
 _MAX_RIVALS = 3  # bands of one race whose peaks are refined
 _MAX_PEAKS = 3  # refined per band
-_DETOUR_RETRIES = 2  # further attempts, once a route of several steps is known
 _RETRIES = 4
 _LEAP = 1.0  # Å; a longer first step of a string only folded or placed the reactant
 _STRING_EXCESS = 0.5  # eV by which a string may top the best saddle and still be tried
@@ -62,11 +61,9 @@ class Hunt:
 
     def search(self) -> Search[None]:
         """Try routes until one saddle joins the ends, or until none is left."""
-        detours = 0
         for attempt in self._attempts():
             yield from attempt
-            detours += len(self.route()) > 1
-            if self._is_done() or detours > _DETOUR_RETRIES:
+            if self._is_done():
                 break
         if self.route() and not self.barrierless:
             yield from self._other_mechanisms()

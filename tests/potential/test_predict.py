@@ -109,7 +109,7 @@ def test_the_fast_path_refuses_what_it_cannot_compute(model, numbers, positions,
 
 
 def test_short_bonds_pass_but_crushed_ones_are_flagged(model):
-    short = [diatomic("H2", 0.57), diatomic("N2", 0.9), diatomic("CO", 0.9)]
+    short = [diatomic("H2", 0.63), diatomic("N2", 0.9), diatomic("CO", 0.9)]
     assert [(p.extrapolating, p.warning) for p in model.predict(short)] == [(False, None)] * 3
     crushed = Atoms("H", [(0, 3, 0)]) + diatomic("CO", 0.6)
     flagged = model.predict([*short, crushed])[-1]

@@ -7,7 +7,6 @@ are for reporting: choose nothing by them.
 """
 
 import argparse
-import csv
 import json
 from collections import defaultdict
 from collections.abc import Iterator
@@ -17,7 +16,7 @@ import numpy as np
 
 import pyccreact
 from pyccreact.potential.loading import SHIPPED
-from pyccreact.training.differences import read_differences
+from pyccreact.training.differences import read_differences, read_table
 from pyccreact.training.evaluation import Errors
 
 GSCDB = {
@@ -56,8 +55,7 @@ def measure(data: Path, model: pyccreact.Potential) -> Iterator[tuple[str, str, 
     forces = pyccreact.evaluate(data / "forces_test.xyz", model=model).forces
     yield "Forces on H₂CO, HCOOH and HONO, eV/Å", "rmse", forces
     table = read_differences(data / "gscdb_test.csv")
-    with (data / "gscdb_test.csv").open(newline="") as file:
-        rows = list(csv.DictReader(file))
+    rows = read_table(data / "gscdb_test.csv")
     for title, (kind, shells) in GSCDB.items():
         chosen = np.array([row["kind"] == kind and row["open_shell"] in shells for row in rows])
         errors = pyccreact.evaluate(table.select(chosen), model=model).differences

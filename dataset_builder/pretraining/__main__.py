@@ -6,9 +6,11 @@ import click
 import numpy as np
 from tqdm import trange
 
+from dataset_builder.pretraining.bridge import BridgeLabels
 from dataset_builder.pretraining.corpus import Corpus
 from dataset_builder.pretraining.recipe import RECIPES, Recipe
-from dataset_builder.pretraining.students import fine_tune, pretrain, train_scout
+from dataset_builder.pretraining.refinement import Refinement
+from dataset_builder.pretraining.students import pretrain, refine, train_scout
 from pyccreact.cli.evaluate import print_report
 from pyccreact.potential import load
 from pyccreact.potential.weights import write_weights
@@ -17,15 +19,19 @@ from pyccreact.training.data import read_dataset
 from pyccreact.training.evaluation import evaluate
 
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+FOLDER = click.Path(file_okay=False, path_type=Path)
 
 
 @click.command()
 @click.argument("reactions", type=FILE)
 @click.argument("wheel", type=FILE)
-@click.option("--out", type=click.Path(file_okay=False, path_type=Path), required=True)
+@click.option("--out", type=FOLDER, required=True)
 @click.option("--recipe", "path", type=FILE, default=RECIPES / "pretraining.toml")
+@click.option("--bridge", type=FOLDER, help="Where DFT labels are kept; OUT/bridge by default.")
 @click.option("--device", default="cpu", help="Where to train: cpu, cuda or cuda:N.")
-def main(reactions: Path, wheel: Path, out: Path, path: Path, device: str) -> None:
+def main(
+    reactions: Path, wheel: Path, out: Path, path: Path, bridge: Path | None, device: str
+) -> None:
     """Label geometries with the corrected teacher and train on them. Run it again to resume.
 
     REACTIONS is a CSV table of barriers with its XYZ file beside it, and WHEEL the file that
@@ -40,11 +46,13 @@ def main(reactions: Path, wheel: Path, out: Path, path: Path, device: str) -> No
         corpus.taught("dynamic", index)
     frames = corpus.training_set(static=recipe.static.shards, dynamic=recipe.dynamic.shards)
     validation, barriers = corpus.taught("validation"), corpus.barriers(validation=False)
-    walled = corpus.walled(frames)
-    models = {
-        "ccreact-pretrained": pretrain(frames, walled, validation, plan, out, device=device),
-        "ccreact": fine_tune(walled, validation, corpus.labels, barriers, plan, out, device=device),
-    }
+    walled = corpus.walled(frames, recipe.anchor_copies)
+    models = {"ccreact-pretrained": pretrain(frames, walled, validation, plan, out, device=device)}
+    refinement = Refinement(
+        corpus, BridgeLabels(recipe, reactions, bridge or out / "bridge"), device
+    )
+    frames = refinement.training_set()
+    models["ccreact"] = refine(frames, validation, barriers, recipe, out, device=device)
     held_out = read_dataset("ccreact-data", split="validation")
     held_barriers = corpus.barriers(validation=True)
     error = np.sqrt(np.nanmean(corpus.teacher_errors() ** 2))

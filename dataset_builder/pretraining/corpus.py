@@ -13,17 +13,20 @@ from dataset_builder.pretraining.apart import far_pairs
 from dataset_builder.pretraining.geometries import Seeds
 from dataset_builder.pretraining.recipe import RECIPES, Recipe
 from dataset_builder.pretraining.walls import diatomic_walls, within_sight
-from dataset_builder.sampling.seeds import held_out, read_reactions
+from dataset_builder.sampling.mechanisms import CLOSED_SHELL
+from dataset_builder.sampling.seeds import catalogue, held_out, read_reactions
+from dataset_builder.sampling.steering import Steering
 from dataset_builder.teacher.baseline import Baseline
 from dataset_builder.teacher.networks import AniEnsemble
 from pyccreact.arrays import Bools, Floats
-from pyccreact.potential import load
+from pyccreact.potential import Potential, load
 from pyccreact.training.data import read_dataset
 from pyccreact.training.differences import Differences, read_differences
 from pyccreact.training.frames import Frames
 
 
-def _kept(path: Path, make: Callable[[], Frames]) -> Frames:
+def kept(path: Path, make: Callable[[], Frames]) -> Frames:
+    """The frames in this file, which is written first if it is missing."""
     if not path.exists():
         path.parent.mkdir(parents=True, exist_ok=True)
         make().save(path)
@@ -41,11 +44,12 @@ class Corpus:
     table: Path  # the reactions and their barriers
     wheel: Path  # MLatom's, for AIQM2's networks
     folder: Path
+    bridge: Frames | None = None  # further labels for the teacher, which then lives in `refined/`
 
     def taught(self, kind: str, index: int = 0) -> Frames:
         """A shard of one kind: a mix of the recipe, validation or stationary."""
-        return _kept(
-            self.folder / "taught" / f"{kind}-{index:04d}.npz",
+        return kept(
+            self._own / "taught" / f"{kind}-{index:04d}.npz",
             lambda: teaching.teach(self._networks, self.teacher, self._baseline(kind, index)),
         )
 
@@ -68,9 +72,9 @@ class Corpus:
     def anchors(self) -> Frames:
         return label_anchors(RECIPES / "anchors.xyz")
 
-    def walled(self, frames: Frames) -> Frames:
+    def walled(self, frames: Frames, copies: int) -> Frames:
         """With smooth walls in place of the most compressed diatomics."""
-        walls = [diatomic_walls(self.anchors)] * self.recipe.anchor_copies
+        walls = [diatomic_walls(self.anchors)] * copies
         return Frames.join([within_sight(frames), *walls])
 
     @cached_property
@@ -81,10 +85,10 @@ class Corpus:
 
     @cached_property
     def teacher(self) -> Floats:
-        path = self.folder / "teacher.npy"
+        path = self._own / "teacher.npy"
         if not path.exists():
             barriers = self.barriers(validation=False)
-            frames = _kept(
+            frames = kept(
                 self.folder / "baseline" / "barriers.npz", lambda: self._xtb.label(barriers.frames)
             )
             typical = [
@@ -99,9 +103,11 @@ class Corpus:
                 Frames.join(calm),
                 self.recipe.correction,
                 self.recipe.rng("correction"),
+                self.bridge,
             )
-            np.save(self.folder / "teacher.partial.npy", coefficients)
-            (self.folder / "teacher.partial.npy").replace(path)
+            self._own.mkdir(exist_ok=True)
+            np.save(partial := path.with_suffix(".partial.npy"), coefficients)
+            partial.replace(path)
         return np.asarray(np.load(path))
 
     def teacher_errors(self) -> Floats:
@@ -112,7 +118,7 @@ class Corpus:
 
     def _baseline(self, kind: str, index: int) -> Frames:
         path = self.folder / "baseline" / f"{kind}-{index:04d}.npz"
-        return _kept(path, lambda: self._xtb.label(self._geometries(kind, index)))
+        return kept(path, lambda: self._xtb.label(self._geometries(kind, index)))
 
     def _geometries(self, kind: str, index: int) -> Frames:
         recipe, size = self.recipe, self.recipe.shard_size
@@ -126,6 +132,10 @@ class Corpus:
         if kind == "dynamic":
             scout = load(self.folder / "scout", threads=1)
             return geometries.explore(self._seeds, recipe.dynamic, size, scout, rng)
+        if kind == "hot":
+            return geometries.explore(self._seeds, recipe.hot, size, self._pretrained, rng)
+        if kind == "wide":
+            return geometries.steer(self._steering, recipe.wide, self._pretrained, rng)
         pool = self._seeds
         if kind == "validation":
             pool = Seeds.load(self.table, recipe.validation_share, validation=True)
@@ -133,6 +143,19 @@ class Corpus:
             kind, recipe.static
         )
         return geometries.sample(pool, mix.shares, size, rng)
+
+    @property
+    def _own(self) -> Path:
+        return self.folder if self.bridge is None else self.folder / "refined"
+
+    @cached_property
+    def _pretrained(self) -> Potential:
+        return load(self.folder / "ccreact-pretrained", threads=1).members([0])
+
+    @cached_property
+    def _steering(self) -> Steering:
+        smiles = catalogue(self.table, self.recipe.validation_share)
+        return Steering(smiles, CLOSED_SHELL, max_heavy=self.recipe.wide.max_heavy)
 
     @cached_property
     def _barriers(self) -> Differences:

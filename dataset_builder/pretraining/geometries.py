@@ -9,9 +9,10 @@ from typing import Self, TypeVar
 import numpy as np
 from numpy.random import Generator
 
-from dataset_builder.pretraining.recipe import Mix
+from dataset_builder.pretraining.recipe import Mix, Steered
 from dataset_builder.sampling import dynamics, moves, seeds
 from dataset_builder.sampling.seeds import Molecule, Reaction
+from dataset_builder.sampling.steering import Steering
 from pyccreact.potential import Potential
 from pyccreact.structures.bonds import bond_lengths, distances, fragments
 from pyccreact.structures.spin import HIGH_SPIN
@@ -35,7 +36,7 @@ class Seeds:
         wanted = seeds.held_out(table, validation_share) == validation
         return cls(
             list(compress(seeds.read_reactions(table), wanted)),
-            seeds.qm9_molecules(min_heavy_atoms=8, stride=10),
+            seeds.qm9_molecules(min_heavy_atoms=8, stride=seeds.QM9_STRIDE),
             [seeds.from_smiles(smiles) for smiles in seeds.SMALL_MOLECULES],
             [seeds.from_smiles(smiles) for smiles in seeds.RADICALS],
         )
@@ -143,6 +144,12 @@ def draws(pool: Seeds, shares: Mapping[str, float], rng: Generator) -> Iterator[
 
 def sample(pool: Seeds, shares: Mapping[str, float], count: int, rng: Generator) -> Frames:
     return Frames.unlabelled(islice(draws(pool, shares, rng), count))
+
+
+def steer(steering: Steering, plan: Steered, model: Potential, rng: Generator) -> Frames:
+    """Up to a shard of geometries along the steering's mechanisms."""
+    runs = max(plan.shard_size // len(plan.snapshots), 1)
+    return Frames.unlabelled(filter(usable, steering.sample(model, runs, plan.snapshots, rng)))
 
 
 def explore(pool: Seeds, mix: Mix, count: int, model: Potential, rng: Generator) -> Frames:

@@ -8,10 +8,13 @@ from typing import Self
 import numpy as np
 from numpy.random import Generator
 
+from dataset_builder.campaign.recipe import Quota
 from pyccreact.training.settings import Settings
 
 RECIPES = Path(__file__).parents[1] / "recipes"
-STREAMS = ("static", "dynamic", "validation", "correction", "light", "apart", "walls", "calm")
+STREAMS = """
+    static dynamic validation correction light apart walls calm sampled wide steered hot refinement
+""".split()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,6 +27,8 @@ class Correction:
     anchor_force: float
     lone_hydrogen: float
     apart: float
+    bridge_energy: float
+    bridge_force: float
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,14 +40,44 @@ class Mix:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Steered:
+    shards: int
+    shard_size: int
+    max_heavy: int
+    snapshots: tuple[int, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Bridge:
+    functional: str
+    basis: str
+    shards: int
+    teacher_shards: int
+    sample: tuple[Quota, ...]
+    steered: Steered
+    delta: Settings
+
+
+@dataclass(frozen=True, kw_only=True)
 class Training:
     scout_shards: int
     members: int
     scout: Settings
     trunk: Settings
     branches: Settings
-    label_share: float
-    fine_tuning: Settings
+
+
+@dataclass(frozen=True, kw_only=True)
+class Refining:
+    static_shards: int
+    doubtful_share: float
+    apart: int
+    bridge_copies: int
+    label_copies: int
+    wall_copies: int
+    n_trunks: int
+    trunks: Settings
+    branches: Settings
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -58,19 +93,29 @@ class Recipe:
     walls: Mix
     calm: Mix
     dynamic: Mix
+    hot: Mix
+    wide: Steered
+    bridge: Bridge
     training: Training
+    refinement: Refining
 
     @classmethod
     def read(cls, path: Path) -> Self:
         table = tomllib.loads(path.read_text("utf-8-sig"))
-        training = table["training"]
-        for offset, stage in enumerate(("scout", "trunk", "branches", "fine_tuning")):
-            training[stage] = Settings(seed=table["seed"] + offset, **training[stage])
+        training, refinement = table["training"], table["refinement"]
+        stages = [(training, stage) for stage in ("scout", "trunk", "branches")]
+        stages += [(refinement, "trunks"), (refinement, "branches"), (table["bridge"], "delta")]
+        for offset, (section, stage) in enumerate(stages):
+            section[stage] = Settings(seed=table["seed"] + offset, **section[stage])
         table["correction"] = Correction(**table["correction"])
-        table |= {
-            kind: Mix(**table[kind]) for kind in ("static", "light", "walls", "calm", "dynamic")
-        }
+        for kind in ("static", "light", "walls", "calm", "dynamic", "hot"):
+            table[kind] = Mix(**table[kind])
+        table["wide"], bridge = Steered(**table["wide"]), table["bridge"]
+        bridge["sample"] = tuple(Quota(**quota) for quota in bridge["sample"])
+        bridge["steered"] = Steered(**bridge["steered"])
+        table["bridge"] = Bridge(**bridge)
         table["training"] = Training(**training)
+        table["refinement"] = Refining(**refinement)
         return cls(**table)
 
     def rng(self, stream: str, index: int = 0) -> Generator:

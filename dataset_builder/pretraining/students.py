@@ -1,19 +1,16 @@
 """The training stages. Each is a resumable `pyccreact.train` into a folder of its own."""
 
-from collections import Counter
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 
-from dataset_builder.pretraining.recipe import Training
+from dataset_builder.pretraining.recipe import Recipe, Training
 from pyccreact.potential import Potential
 from pyccreact.training.differences import Differences
 from pyccreact.training.frames import Frames
 from pyccreact.training.initial import fit_atomic_energies
 from pyccreact.training.trainer import train
-
-ENOUGH_LABELS = 4
 
 
 def _lone_atoms(frames: Frames) -> tuple[float, ...]:
@@ -42,36 +39,31 @@ def pretrain(
     )
 
 
-def not_superseded(frames: Frames, labels: Frames) -> Frames:
-    """Without the formulas that have enough `labels`, which the teacher would only contradict.
-
-    Atoms and diatomics stay, since theirs are anchors and walls already.
-    """
-    known = Counter(map(tuple, labels.compositions().tolist()))
-    rare = [known[tuple(row)] < ENOUGH_LABELS for row in frames.compositions().tolist()]
-    return frames.select(np.array(rare) | (frames.sizes <= 2))
-
-
-def fine_tune(
+def refine(
     frames: Frames,
     validation: Frames,
-    labels: Frames,
     barriers: Differences,
-    plan: Training,
+    recipe: Recipe,
     folder: Path,
     *,
     device: str,
 ) -> Potential:
-    """Fit barriers and coupled-cluster labels. The teacher's frames prevent forgetting."""
-    frames = not_superseded(frames, labels)
-    copies = round(plan.label_share * len(frames) / len(labels))
-    return train(
-        Frames.join([frames, *[labels] * copies]),
-        folder / "ccreact",
-        start=folder / "ccreact-pretrained",
+    """Trunks that grow from pretrained members and fit the barriers too, and their branches."""
+    plan, pretrained = recipe.refinement, folder / "ccreact-pretrained"
+    stage = partial(
+        train,
+        frames,
         differences=barriers,
         validation=validation,
         atomic_energies=_lone_atoms(frames),
-        settings=plan.fine_tuning,
         device=device,
+    )
+    trunks = stage(
+        folder / "refined" / "trunks",
+        start=pretrained,
+        n_members=plan.n_trunks,
+        settings=plan.trunks,
+    )
+    return stage(
+        folder / "ccreact", start=trunks, n_members=recipe.training.members, settings=plan.branches
     )

@@ -17,6 +17,7 @@ from pyccreact.training.frames import Frames
 
 DIRECTIONS = 12  # force equations for each anchor
 N_APART = 1500
+FAR_OFF = 0.7  # eV, or eV/Å
 MAX_FORCE = 80.0  # eV/Å
 MAX_LEARNED_FORCE = 12.0  # eV/Å; networks that change xTB's force by more are guessing
 
@@ -42,6 +43,13 @@ def _hydrogen_apart(hosts: Frames, rng: Generator) -> Differences:
     return Differences(frames, signs, np.full(N_APART, 3), np.zeros(N_APART))
 
 
+def _tempered(equations: correction.Equations) -> correction.Equations:
+    """With less weight where AIQM2 is far off, which no linear correction will mend."""
+    residuals = equations.residuals
+    weights = 1 / np.hypot(1, (residuals - np.median(residuals)) / FAR_OFF)
+    return correction.Equations(equations.rows * weights[:, None], residuals * weights)
+
+
 def fit_teacher(
     networks: AniEnsemble,
     barriers: Differences,
@@ -50,6 +58,7 @@ def fit_teacher(
     calm: Frames,
     weights: Correction,
     rng: Generator,
+    bridge: Frames | None = None,
 ) -> Floats:
     """Coefficients for `networks.add`. The barriers' frames hold the baseline's labels.
 
@@ -75,6 +84,18 @@ def fit_teacher(
         (correction.force_equations(networks, typical, None, rng), weights.zero_force),
         (correction.force_equations(networks, calm, None, rng), weights.zero_force_calm),
     ]
+    if bridge is not None:
+        cheap = Baseline().label(bridge)
+        equations += [
+            (
+                _tempered(correction.energy_equations(networks, cheap, bridge)),
+                weights.bridge_energy,
+            ),
+            (
+                _tempered(correction.force_equations(networks, cheap, bridge, rng)),
+                weights.bridge_force,
+            ),
+        ]
     some = typical.select(np.arange(0, len(typical), 4))
     features, counts = networks.features(some), some.compositions()
     scales = (features - counts @ np.linalg.lstsq(counts, features)[0]).std(axis=0)

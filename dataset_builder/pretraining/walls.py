@@ -26,16 +26,16 @@ def within_sight(frames: Frames) -> Frames:
     return frames.select(kept)
 
 
+def bare_repulsion(atomic_energies: tuple[float, ...] = (0.0,) * len(ELEMENTS)) -> Potential:
+    """A network with no weights."""
+    blank = random_weights(NetworkConfig(), 1, 0)
+    tensors = {name: 0 * tensor for name, tensor in blank.tensors.items()}
+    return Potential(replace(blank, tensors=tensors, atomic_energies=atomic_energies))
+
+
 def diatomic_walls(anchors: Frames) -> Frames:
     """Each pair's curve through its innermost anchors, merging inwards into the fixed repulsion."""
-    blank = random_weights(NetworkConfig(), 1, 0)
-    repulsion = Potential(
-        replace(
-            blank,
-            tensors={name: 0 * tensor for name, tensor in blank.tensors.items()},
-            atomic_energies=fit_atomic_energies(anchors.select(anchors.sizes == 1), None),
-        )
-    )
+    repulsion = bare_repulsion(fit_atomic_energies(anchors.select(anchors.sizes == 1), None))
     pairs, walls = within_sight(anchors.select(anchors.sizes == 2)), []
     for numbers in map(np.array, combinations_with_replacement(ELEMENTS, 2)):
         grid, energies, slopes = _anchored_curve(pairs, numbers)

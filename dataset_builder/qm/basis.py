@@ -1,6 +1,7 @@
 """A molecule in one orbital basis, with its one-electron integrals."""
 
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -13,6 +14,12 @@ Mole: TypeAlias = Any
 """A `pyscf.gto.Mole`; PySCF has no type annotations."""
 
 _SMALLEST_OVERLAP = 1e-9
+
+
+@cache
+def _shells(name: str, number: int) -> Any:
+    """PySCF parses the basis set's file at each request."""
+    return gto.format_basis({number: name}).popitem()[1]
 
 
 @dataclass(frozen=True)
@@ -38,7 +45,10 @@ class Molecule:
         """PySCF's description of the molecule in an orbital or auxiliary basis."""
         centred = self.positions - self.positions.mean(axis=0)
         atoms = list(zip(self.numbers.tolist(), centred.tolist(), strict=True))
-        return gto.M(atom=atoms, basis=name, spin=self.multiplicity - 1, verbose=0, parse_arg=False)
+        shells = {number: _shells(name, number) for number, _ in atoms}
+        return gto.M(
+            atom=atoms, basis=shells, spin=self.multiplicity - 1, verbose=0, parse_arg=False
+        )
 
 
 class Basis:

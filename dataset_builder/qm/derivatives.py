@@ -25,7 +25,7 @@ def one_electron_gradients(mole: Mole, densities: Floats, weighted: Floats) -> F
             pull = 2 * charge * np.einsum("xpq,mpq->mpx", mole.intor("int1e_iprinv"), densities)
         by_function += pull
         gradients[:, atom] -= pull.sum(axis=1)
-    return gradients + _by_atom(mole, by_function)
+    return gradients + by_atom(mole, by_function)
 
 
 def two_electron_gradients(
@@ -34,7 +34,7 @@ def two_electron_gradients(
     """The terms from one fitting's two- and three-index integrals, (methods, N, 3)."""
     metrics = np.array([density.metric for density in densities])
     by_function = -2 * np.einsum("xpq,mpq->mpx", auxiliary.intor("int2c2e_ip1"), metrics)
-    gradients = _by_atom(auxiliary, by_function)
+    gradients = by_atom(auxiliary, by_function)
     blocks = _ThreeCentreBlocks(mole, auxiliary)
     for centre in range(mole.natm):
         for first, second in combinations_with_replacement(range(mole.natm), 2):
@@ -54,7 +54,8 @@ def two_electron_gradients(
     return gradients
 
 
-def _by_atom(mole: Mole, by_function: Floats) -> Floats:
+def by_atom(mole: Mole, by_function: Floats) -> Floats:
+    """(methods, n, 3) summed over each atom's functions."""
     return np.add.reduceat(by_function, mole.aoslice_by_atom()[:, 2], axis=1)
 
 

@@ -76,6 +76,7 @@ class MeanField:
 
     basis: Basis
     fitting: Fitting
+    exact_share: float = 1.0  # of the exchange
 
     def fock(self, occupied: Sequence[Floats]) -> tuple[list[Floats], list[Floats], float]:
         """For occupied orbitals per spin: Fock matrices, half-transformed factors, the energy."""
@@ -86,7 +87,7 @@ class MeanField:
         charge = occupancy * np.tensordot(together, np.hstack(occupied).T, 2)
         coulomb = core + self.fitting.potential(charge)
         flat = [half.reshape(-1, len(core)) for half in halves]
-        focks: list[Floats] = [coulomb - rows.T @ rows for rows in flat]
+        focks: list[Floats] = [coulomb - self.exact_share * (rows.T @ rows) for rows in flat]
         electronic = sum(np.vdot(c, (core + f) @ c) for c, f in zip(occupied, focks, strict=True))
         return focks, halves, self.basis.nuclear_repulsion + 0.5 * occupancy * float(electronic)
 

@@ -9,7 +9,6 @@ import pyccreact
 from dataset_builder.pretraining import anchors, geometries
 from dataset_builder.pretraining.apart import GAPS, far_pairs
 from dataset_builder.pretraining.recipe import RECIPES, Recipe
-from dataset_builder.pretraining.students import not_superseded
 from dataset_builder.pretraining.walls import diatomic_walls
 from dataset_builder.sampling.seeds import Reaction, from_smiles
 from dataset_builder.teacher.baseline import Baseline
@@ -82,11 +81,3 @@ def test_diatomic_walls_rise_inwards_and_their_forces_are_their_slopes():
     slopes = np.diff(walls.energies.reshape(10, -1)) / np.diff(lengths)
     assert (slopes[lengths[:, 1:] < 0.7] < 0).all()
     np.testing.assert_allclose(-slopes, (pushes[:, 1:] + pushes[:, :-1]) / 2, rtol=0.1)
-
-
-def test_labels_supersede_the_teacher_only_for_their_own_formulas():
-    water, methanol, hydroxyl = SMALL[0], SMALL[1], RADICALS[1]
-    labels = Frames.unlabelled([water, hydroxyl] * 4 + [methanol])
-    assert not_superseded(
-        Frames.unlabelled([water, methanol, hydroxyl]), labels
-    ).sizes.tolist() == [6, 2]

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 from pathlib import Path
 
 import ase.io
@@ -15,6 +16,7 @@ import pyccreact
 from dataset_builder.pretraining import teaching
 from dataset_builder.pretraining.__main__ import main
 from dataset_builder.pretraining.recipe import RECIPES
+from dataset_builder.sampling import seeds
 from dataset_builder.teacher.baseline import Baseline
 from dataset_builder.teacher.networks import AniEnsemble
 from pyccreact.errors import WeightsError
@@ -42,10 +44,21 @@ def test_water_has_the_energy_that_mlatom_documents(wheel):
 
 def test_a_shrunken_recipe_makes_both_models_and_resumes(wheel, tmp_path, monkeypatch):
     monkeypatch.setattr(teaching, "N_APART", 10)
+    monkeypatch.setattr(seeds, "QM9_STRIDE", 1000)
     recipe = (RECIPES / "pretraining.toml").read_text()
     sizes = {"shards": 2, "shard_size": 30, "steps": 2, "bands": 1, "members": 2, "apart": 20}
     for key, size in sizes.items():
         recipe = re.sub(rf"{key} = \d+\b(?!\.)", f"{key} = {size}", recipe)
+    recipe = re.sub(
+        r"(?s)sample = \[.*\]",
+        'sample = [{ sampler = "thermal", count = 3, max_heavy = 1 }]',
+        recipe,
+    )
+    recipe = re.sub(
+        r"steered = .*",
+        "steered = { shards = 1, shard_size = 4, max_heavy = 2, snapshots = [5] }",
+        recipe,
+    )
     (tmp_path / "recipe.toml").write_text(recipe.replace("share = 0.05", "share = 0.7"))
     rows, structures = ["id,stoichiometry,reference_eV,reactant"], []
     for n, (reactant, barrier) in enumerate([("C#N", 2.07), ("[C-]#[NH+]", 1.43)]):
@@ -55,7 +68,9 @@ def test_a_shrunken_recipe_makes_both_models_and_resumes(wheel, tmp_path, monkey
     (tmp_path / "set.csv").write_text("\n".join(rows))
     ase.io.write(tmp_path / "set.xyz", structures)
     monkeypatch.chdir(tmp_path)
-    line = ["set.csv", str(wheel), "--out", "run", "--recipe", "recipe.toml"]
+    Path("dft").mkdir()
+    shutil.copy(RECIPES.parents[1] / "data" / "bridge" / "gaps.npz", "dft")
+    line = ["set.csv", str(wheel), "--out", "run", "--recipe", "recipe.toml", "--bridge", "dft"]
     first, again = (CliRunner().invoke(main, line, catch_exceptions=False) for _ in "ab")
     assert (first.exit_code, first.stdout) == (0, again.stdout)
     model = pyccreact.load("run/ccreact")

@@ -24,6 +24,8 @@ from pyccreact.training.data import read_dataset
 from pyccreact.training.differences import Differences, read_differences
 from pyccreact.training.frames import Frames
 
+TYPICAL_WIDE_SHARDS = 2
+
 
 def kept(path: Path, make: Callable[[], Frames]) -> Frames:
     """The frames in this file, which is written first if it is missing."""
@@ -94,6 +96,8 @@ class Corpus:
             typical = [
                 self._baseline("static", n) for n in range(self.recipe.correction.typical_shards)
             ]
+            if self.bridge is not None:
+                typical += [self._baseline("wide", n) for n in range(TYPICAL_WIDE_SHARDS)]
             calm = [self._baseline("calm", n) for n in range(self.recipe.calm.shards)]
             coefficients = teaching.fit_teacher(
                 self._networks,

@@ -27,8 +27,8 @@ class Correction:
     anchor_force: float
     lone_hydrogen: float
     apart: float
-    bridge_energy: float
-    bridge_force: float
+    bridge_energy: float = 0.0
+    bridge_force: float = 0.0
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -69,6 +69,7 @@ class Training:
 
 @dataclass(frozen=True, kw_only=True)
 class Refining:
+    correction: Correction
     static_shards: int
     doubtful_share: float
     apart: int
@@ -107,6 +108,7 @@ class Recipe:
         stages += [(refinement, "trunks"), (refinement, "branches"), (table["bridge"], "delta")]
         for offset, (section, stage) in enumerate(stages):
             section[stage] = Settings(seed=table["seed"] + offset, **section[stage])
+        refinement["correction"] = Correction(**table["correction"] | refinement["correction"])
         table["correction"] = Correction(**table["correction"])
         for kind in ("static", "light", "walls", "calm", "dynamic", "hot"):
             table[kind] = Mix(**table[kind])

@@ -47,7 +47,8 @@ class Refinement:
     @cached_property
     def corpus(self) -> Corpus:
         """That of a second teacher, which is fitted to the first shards of the bridge as well."""
-        return replace(self.first, bridge=self.bridge(self.first.recipe.bridge.teacher_shards))
+        recipe = replace(self.first.recipe, correction=self.first.recipe.refinement.correction)
+        return replace(self.first, recipe=recipe, bridge=self.bridge(recipe.bridge.teacher_shards))
 
     def bridge(self, most_shards: int | None = None) -> Frames:
         """The DFT labels, corrected towards coupled cluster."""

@@ -8,7 +8,7 @@ from dataset_builder.pretraining.recipe import Correction
 from dataset_builder.sampling import moves
 from dataset_builder.teacher import correction
 from dataset_builder.teacher.baseline import Baseline
-from dataset_builder.teacher.networks import AniEnsemble
+from dataset_builder.teacher.networks import N_HIDDEN, AniEnsemble
 from pyccreact.arrays import Bools, Floats
 from pyccreact.structures.bonds import bond_lengths, distances
 from pyccreact.structures.spin import HIGH_SPIN
@@ -45,8 +45,9 @@ def _hydrogen_apart(hosts: Frames, rng: Generator) -> Differences:
 
 def _tempered(equations: correction.Equations) -> correction.Equations:
     """With less weight where AIQM2 is far off, which no linear correction will mend."""
-    residuals = equations.residuals
-    weights = 1 / np.hypot(1, (residuals - np.median(residuals)) / FAR_OFF)
+    residuals, counts = equations.residuals, equations.rows[:, N_HIDDEN :: N_HIDDEN + 1]
+    unexplained = residuals - counts @ np.linalg.lstsq(counts, residuals)[0]
+    weights = 1 / np.hypot(1, unexplained / FAR_OFF)
     return correction.Equations(equations.rows * weights[:, None], residuals * weights)
 
 

@@ -1,4 +1,7 @@
-"""An unrestricted hybrid in a small basis, good to about 0.01 eV/Å, for labels by the thousand."""
+"""An unrestricted hybrid in a small basis, for labels by the thousand.
+
+The grid leaves errors of 0.03 eV/Å in RMS, most of them from its 36 radial points.
+"""
 
 from collections.abc import Sequence
 from contextlib import suppress

@@ -105,7 +105,7 @@ def _drawn_together(
     whole.GetConformer().SetPositions(positions)
     atoms = {str(atom.GetAtomMapNum()): atom.GetIdx() for atom in whole.GetAtoms()}
     made, broken = mechanism.made.split(), mechanism.broken.split()
-    pairs = np.array([[atoms[a], atoms[b]] for a, b in made + broken], int).reshape(-1, 2)
+    pairs = np.array([atoms[label] for label in "".join(made + broken)], np.int64).reshape(-1, 2)
     progress = rng.beta(2, 2.5 if not broken else 2)
     orders = np.repeat([progress, 1 - progress], [len(made), len(broken)])
     reach = np.where(numbers[pairs].min(axis=1) == 1, *REACH)

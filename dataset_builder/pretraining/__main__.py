@@ -47,21 +47,27 @@ def main(
     frames = corpus.training_set(static=recipe.static.shards, dynamic=recipe.dynamic.shards)
     validation, barriers = corpus.taught("validation"), corpus.barriers(validation=False)
     walled = corpus.walled(frames, recipe.anchor_copies)
-    models = {"ccreact-pretrained": pretrain(frames, walled, validation, plan, out, device=device)}
+    models = {
+        "ccreact-pretrained": (
+            pretrain(frames, walled, validation, plan, out, device=device),
+            validation,
+        )
+    }
     refinement = Refinement(
         corpus, BridgeLabels(recipe, reactions, bridge or out / "bridge"), device
     )
-    frames = refinement.training_set()
-    models["ccreact"] = refine(frames, validation, barriers, recipe, out, device=device)
+    frames, realigned = refinement.training_set(), refinement.corpus.taught("validation")
+    models["ccreact"] = refine(frames, realigned, barriers, recipe, out, device=device), realigned
     held_out = read_dataset("ccreact-data", split="validation")
     held_barriers = corpus.barriers(validation=True)
-    error = np.sqrt(np.nanmean(corpus.teacher_errors() ** 2))
-    click.echo(f"The teacher's RMSE on the validation barriers is {error:.4f} eV")
-    for name, model in models.items():
+    for which, each in (("first", corpus), ("second", refinement.corpus)):
+        error = np.sqrt(np.nanmean(each.teacher_errors() ** 2))
+        click.echo(f"The {which} teacher's RMSE on the validation barriers is {error:.4f} eV")
+    for name, (model, validation) in models.items():
         weights = calibrate(model.weights, validation, held_out=held_out, differences=held_barriers)
         write_weights(weights, out / name)
         model = load(out / name)
-        click.echo(f"\n{out / name}, on the teacher's validation labels and validation barriers")
+        click.echo(f"\n{out / name}, on its teacher's validation labels and validation barriers")
         print_report(evaluate(validation, model=model))
         print_report(evaluate(held_barriers, model=model))
 

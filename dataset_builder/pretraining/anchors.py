@@ -9,11 +9,12 @@ from ase import Atoms
 from ase.calculators.singlepoint import SinglePointCalculator
 
 import dataset_builder
+from dataset_builder.pretraining.walls import pair_lengths
 from dataset_builder.sampling import moves
 from dataset_builder.sampling.seeds import Molecule, from_smiles
 from pyccreact.potential.config import ELEMENTS
 from pyccreact.structures import read, write
-from pyccreact.structures.bonds import bond_lengths, distances
+from pyccreact.structures.bonds import bond_lengths
 from pyccreact.training.data import labelled_frames
 from pyccreact.training.frames import Frames
 
@@ -90,11 +91,4 @@ def label_anchors(path: Path) -> Frames:
 
 def without_parted_oxygen(frames: Frames) -> Frames:
     """One triplet determinant cannot part O2 into two triplet atoms: it ends 0.4 eV too high."""
-    return frames.select(
-        np.array(
-            [
-                numbers.tolist() != [8, 8] or distances(positions).max() <= 1.85
-                for numbers, positions in map(frames.molecule, range(len(frames)))
-            ]
-        )
-    )
+    return frames.select(~(pair_lengths(frames, np.array([8, 8])) > 1.85))

@@ -79,6 +79,8 @@ class Refining:
     n_trunks: int
     trunks: Settings
     branches: Settings
+    dicarbon: int
+    finish: Settings
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -106,6 +108,7 @@ class Recipe:
         training, refinement = table["training"], table["refinement"]
         stages = [(training, stage) for stage in ("scout", "trunk", "branches")]
         stages += [(refinement, "trunks"), (refinement, "branches"), (table["bridge"], "delta")]
+        stages += [(refinement, "finish")]
         for offset, (section, stage) in enumerate(stages):
             section[stage] = Settings(seed=table["seed"] + offset, **section[stage])
         refinement["correction"] = Correction(**table["correction"] | refinement["correction"])

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from dataset_builder.pretraining.recipe import Recipe, Training
+from dataset_builder.pretraining.walls import with_smooth_dicarbon
 from pyccreact.potential import Potential
 from pyccreact.training.differences import Differences
 from pyccreact.training.frames import Frames
@@ -52,18 +53,15 @@ def refine(
     plan, pretrained = recipe.refinement, folder / "ccreact-pretrained"
     stage = partial(
         train,
-        frames,
         differences=barriers,
         validation=validation,
         atomic_energies=_lone_atoms(frames),
         device=device,
     )
-    trunks = stage(
-        folder / "refined" / "trunks",
-        start=pretrained,
-        n_members=plan.n_trunks,
-        settings=plan.trunks,
+    own, members = folder / "refined", recipe.training.members
+    model = stage(
+        frames, own / "trunks", start=pretrained, n_members=plan.n_trunks, settings=plan.trunks
     )
-    return stage(
-        folder / "ccreact", start=trunks, n_members=recipe.training.members, settings=plan.branches
-    )
+    model = stage(frames, own / "branches", start=model, n_members=members, settings=plan.branches)
+    smooth = with_smooth_dicarbon(frames, plan.dicarbon)
+    return stage(smooth, folder / "ccreact", start=model, settings=plan.finish)

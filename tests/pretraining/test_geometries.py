@@ -9,7 +9,12 @@ import pyccreact
 from dataset_builder.pretraining import anchors, geometries
 from dataset_builder.pretraining.apart import GAPS, far_pairs
 from dataset_builder.pretraining.recipe import RECIPES, Recipe
-from dataset_builder.pretraining.walls import diatomic_walls
+from dataset_builder.pretraining.walls import (
+    CARBONS,
+    diatomic_walls,
+    pair_lengths,
+    with_smooth_dicarbon,
+)
 from dataset_builder.sampling.seeds import Reaction, from_smiles
 from dataset_builder.teacher.baseline import Baseline
 from pyccreact.structures.bonds import bond_lengths, distances
@@ -81,3 +86,16 @@ def test_diatomic_walls_rise_inwards_and_their_forces_are_their_slopes():
     slopes = np.diff(walls.energies.reshape(10, -1)) / np.diff(lengths)
     assert (slopes[lengths[:, 1:] < 0.7] < 0).all()
     np.testing.assert_allclose(-slopes, (pushes[:, 1:] + pushes[:, :-1]) / 2, rtol=0.1)
+
+
+def test_the_spline_takes_the_false_well_out_of_dicarbon():
+    labels = anchors.label_anchors(RECIPES / "anchors.xyz")
+
+    def outer_steps(frames):
+        lengths = pair_lengths(frames, CARBONS)
+        outer = np.flatnonzero((lengths > 1.25) & (lengths < 2.5))
+        return np.diff(frames.energies[outer[np.argsort(lengths[outer])]])
+
+    smooth = with_smooth_dicarbon(labels, 30)
+    assert outer_steps(smooth).min() > -1e-9
+    assert (smooth.sizes != 2).sum() == (labels.sizes != 2).sum()

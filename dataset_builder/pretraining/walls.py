@@ -66,7 +66,7 @@ def diatomic_walls(anchors: Frames) -> Frames:
 
 
 def _along_z(lengths: Floats) -> Floats:
-    return lengths[:, None, None] * np.array([[0, 0, 0], [0, 0, 1]])
+    return np.asarray(np.multiply.outer(lengths, [[0, 0, 0], [0, 0, 1]]))
 
 
 def _curve(numbers: Ints, lengths: Floats, energies: Floats, slopes: Floats) -> Frames:
